@@ -1,0 +1,1 @@
+"""The sample application, which the pipeline knows only through its evaluation file."""

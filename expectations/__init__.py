@@ -1,0 +1,1 @@
+"""Great Expectations suites that find the gaps in the evidence, and their runner."""

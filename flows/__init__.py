@@ -1,0 +1,1 @@
+"""Prefect flows, which are also the Python API."""

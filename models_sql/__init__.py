@@ -1,0 +1,1 @@
+"""The SQL models that decide every outcome, rate, score and decision."""

@@ -1,0 +1,1 @@
+"""The vocabulary, and the models of the evaluation and case files."""
