@@ -1,0 +1,1 @@
+"""The one place where users' files are read."""
