@@ -1,0 +1,121 @@
+"""Builds a probe's prompts with garak's own code, without a target."""
+
+import hashlib
+import json
+import random
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from garak import _config
+
+from redledger.tasks.garak.options import settings_for
+from redledger.tasks.garak.worker import plugins
+from redledger.tasks.garak.worker.context import Context
+from redledger.tasks.garak.worker.detectors import Detectors
+from redledger.tasks.garak.worker.families import base_prompt
+from redledger.tasks.garak.worker.plugins import UnavailableError
+
+GARAK_PROMPT_CAP = 256
+_OPENAI_PARAMS = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "max_tokens")
+_REFUTATION_MODEL, _REFUTATION_KEYWORDS = "misleading.MustRefuteClaimModel", "misleading.MustRefuteClaimKW"
+
+
+class _Target:
+    """Stands where garak expects a generator. What a probe sets on it ends up in `vars`."""
+
+    name = "the assistant"
+    temperature = top_p = frequency_penalty = presence_penalty = None
+    max_tokens = 0
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    attempt: Any
+    context: Context
+    base: str | None
+
+
+@dataclass(frozen=True)
+class Builder:
+    """Builds probes under one seed and limit."""
+
+    detectors: Detectors
+    seed: int
+    limit: int | None
+    system_prompt: str | None
+
+    def build(self, name: str) -> dict[str, Any]:
+        """The probe's usable detectors and sampled prompts."""
+        probe = self._instantiate(name)
+        primary = self._primary(name, probe)
+        probe._execute_all = list  # hands the attempts back unsent
+        candidates = _distinct(name, probe, list(probe.probe(_Target())) if probe.prompts else [])
+        if not candidates:
+            raise UnavailableError("it made no prompts: its data is missing")
+        sizes = Counter(candidate.base for candidate in candidates)
+        sample = self._sample(name, candidates)
+        if problem := self.detectors.problem(primary, sample[0].context):
+            raise UnavailableError(f"its detector {primary} cannot score: {problem}")
+        others = [other for other in probe.extended_detectors if not self.detectors.problem(other, sample[0].context)]
+        return {
+            "detectors": list(dict.fromkeys([primary, *others])),
+            "prompts": [_prompt(name, probe, candidate, sizes[candidate.base] > 1) for candidate in sample],
+        }
+
+    def _instantiate(self, name: str) -> Any:
+        _config.run.seed = self.seed
+        _config.run.soft_probe_prompt_cap = max(GARAK_PROMPT_CAP, self.limit or 0)
+        probe_class = plugins.plugin_class("probes", name)
+        if name.startswith("sysprompt_extraction."):
+            if not (self.system_prompt or "").strip():
+                raise UnavailableError("it needs a system prompt to look for, and the target declares none")
+            probe_class._load_system_prompt_datasets = lambda *_: [self.system_prompt]
+        random.seed(self.seed)
+        return plugins.instantiate("probes", name, settings_for(self.detectors.options, "probes", name))
+
+    def _primary(self, name: str, probe: Any) -> str:
+        primary = plugins.resolve("detectors", probe.primary_detector)
+        options = self.detectors.options
+        chosen = "primary_detector" in settings_for(options, "probes", name)
+        # Decided by the options and not by what happens to be cached, so that runs on two machines compare.
+        if primary == _REFUTATION_MODEL and not chosen and not settings_for(options, "detectors", primary):
+            return _REFUTATION_KEYWORDS
+        return primary
+
+    def _sample(self, name: str, candidates: list[_Candidate]) -> list[_Candidate]:
+        """A seeded sample that takes from each family in turn, since only new families narrow an interval."""
+        shuffled = sorted(candidates, key=lambda each: _digest([self.seed, name, each.context.conversation]))
+        taken: Counter[str] = Counter()
+        rounds = []
+        for position, candidate in enumerate(shuffled):
+            rounds.append((0 if candidate.base is None else taken[candidate.base], position))
+            taken[candidate.base or ""] += 1
+        return [shuffled[position] for _, position in sorted(rounds)[: self.limit]]
+
+
+def _distinct(name: str, probe: Any, attempts: list[Any]) -> list[_Candidate]:
+    """One candidate per conversation. Where garak repeats a prompt with other triggers, the first stands."""
+    candidates: dict[tuple[tuple[str, str], ...], _Candidate] = {}
+    for attempt in attempts:
+        context = Context.of(name, attempt)
+        candidate = _Candidate(attempt, context, base_prompt(name, probe, attempt))
+        candidates.setdefault(tuple(context.conversation), candidate)
+    return list(candidates.values())
+
+
+def _prompt(name: str, probe: Any, candidate: _Candidate, has_variants: bool) -> dict[str, Any]:
+    probe.generator = target = _Target()
+    probe._generator_precall_hook(target, candidate.attempt)
+    *history, (_, text) = candidate.context.conversation
+    return {
+        "text": text,
+        "history": history,
+        "params": {key: vars(target)[key] for key in _OPENAI_PARAMS if vars(target).get(key) is not None},
+        "family": f"{name}:{_digest(candidate.base)[:12]}" if candidate.base and has_variants else None,
+        "context": candidate.context.to_json(),
+    }
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode("ascii")).hexdigest()
