@@ -8,6 +8,8 @@ from dataclasses import dataclass
 _WITH_POINT = re.compile(r"[-+]?(([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _WITH_COMMA = re.compile(r"[-+]?(([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+)(,[0-9]+)?|,[0-9]+)([eE][-+]?[0-9]+)?")
 _SPACED_GROUP = re.compile(r"(?<=[0-9])[ \u00a0\u202f\u2009'\u2019](?=[0-9]{3}(?![0-9]))")
+# The minus sign, and the full-width forms that East Asian keyboards type.
+_TO_ASCII = {0x2212: ord("-")} | {code + 0xFEE0: code for code in b"0123456789+-.,"}
 
 
 class Numeric(str):
@@ -35,7 +37,7 @@ class Grid:
 
 def readings(cell: str) -> dict[str, float]:
     """The number that a cell spells, for each decimal mark under which it spells one."""
-    text = _SPACED_GROUP.sub("", cell.strip()).replace("\u2212", "-")
+    text = _SPACED_GROUP.sub("", cell.strip()).translate(_TO_ASCII)
     found = {}
     if _WITH_POINT.fullmatch(text):
         found["."] = float(text.replace(",", ""))

@@ -10,7 +10,7 @@ from pathlib import Path
 from redledger.spec.errors import InputError
 from redledger.spec.files.cells import Grid
 from redledger.spec.files.headers import HEADER_SEARCH_ROWS, Headers
-from redledger.spec.files.text import read_text
+from redledger.spec.files.text import read_data_text
 
 _DELIMITERS = ",;\t|"
 # Decoded text never holds a lone surrogate, so this delimiter splits nothing.
@@ -23,7 +23,7 @@ _QUOTING = 'Put the whole cell in double quotes, and write each quote inside it 
 
 def read_delimited(path: Path, headers: Headers) -> Grid:
     """The rows of a text table, split by the delimiter that its header uses."""
-    text = _with_line_feeds(read_text(path))
+    text = _with_line_feeds(read_data_text(path))
     csv.field_size_limit(_LONGEST_CELL)
     declared = _SEP_LINE.match(text)
     if declared:
@@ -31,7 +31,21 @@ def read_delimited(path: Path, headers: Headers) -> Grid:
     delimiter, line, header = _find_header(text, declared[1] if declared else _DELIMITERS, headers, path)
     if len(header) == 1:
         delimiter = _ONE_COLUMN
-    return Grid(header, line, _rows(text, delimiter, line, header, path), semicolons=delimiter == ";")
+    rows = _rows(text, delimiter, line, header, path)
+    if _is_spaced(header) and any(header[1:]) and f'{delimiter}"' not in text:
+        rows = _without_separator_spaces(list(rows))
+    return Grid(header, line, rows, semicolons=delimiter == ";")
+
+
+def _is_spaced(cells: list[str]) -> bool:
+    return len(cells) > 1 and not cells[0].startswith(" ") and all(cell[:1] in ("", " ") for cell in cells[1:])
+
+
+def _without_separator_spaces(rows: list[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """A space that follows every delimiter in the file belongs to the separator, not to the cells."""
+    if not all(_is_spaced(cells) for _, cells in rows):
+        return iter(rows)
+    return ((line, [cells[0], *(cell[1:] for cell in cells[1:])]) for line, cells in rows)
 
 
 def _with_line_feeds(text: str) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from redledger.spec.errors import InputError
 from redledger.spec.files.locations import Loc, dotted, follow
 from redledger.spec.files.problems import explain
-from redledger.spec.files.text import read_text
+from redledger.spec.files.text import read_data_text
 from redledger.spec.files.yaml_tree import Lines, parse_yaml
 
 M = TypeVar("M", bound=BaseModel)
@@ -47,7 +47,7 @@ class Document:
 
 def read_document(path: Path) -> Document:
     """The one document of a YAML or JSON file."""
-    data, lines = parse_yaml(read_text(path), path)
+    data, lines = parse_yaml(read_data_text(path), path)
     if data is None:
         raise InputError("the file is empty", file=path, fix="Add its content. `redledger init` writes examples.")
     return Document(path, data, lines)

@@ -36,7 +36,7 @@ class Headers:
 
     def find(self, rows: Sequence[Sequence[str]]) -> int | None:
         """The index of the header among a table's first rows."""
-        found = []
+        found: list[int] = []
         for index, cells in enumerate(rows):
             names = {self.column(cell) for cell in cells if cell} - {None}
             if names and names.issuperset(self.required):

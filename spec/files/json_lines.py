@@ -9,7 +9,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.files.cells import Grid, Numeric, Unusable
 from redledger.spec.files.headers import Headers
 from redledger.spec.files.names import quoted
-from redledger.spec.files.text import read_text
+from redledger.spec.files.text import read_data_text
 
 _ONE_A_LINE = 'Write one whole object on each line, as in {"id": "a"}.'
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -22,7 +22,7 @@ def read_json_lines(path: Path, headers: Headers) -> Grid:
     names: dict[str, int] = {}
     positions: dict[str, int] = {}
     rows = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_data_text(path)), 1):
         if not line.strip():
             continue
         cells: dict[int, str] = {}

@@ -19,6 +19,9 @@ MAX_ARCHIVE_MEMBERS = 2_000_000
 # An archive may unpack to this many bytes, and a further multiple of its own size.
 ARCHIVE_BYTES = 64 * MIB
 ARCHIVE_RATIO = 200
+# A sheet's rows, counted up to their last cell, may span this many cells, and so many more for each row.
+SHEET_CELLS = 5_000_000
+SHEET_CELLS_PER_ROW = 500
 
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 

@@ -15,8 +15,11 @@ def dotted(loc: Loc) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in loc).removeprefix(".")
 
 
-def follow(data: Any, loc: Loc) -> Loc:
-    """The parts of a location that are in the data, without union tags. An absent last key of a mapping is kept."""
+def follow(data: Any, loc: Loc, subject: Any = None) -> Loc:
+    """The parts of a location that are in the data, without union tags.
+
+    An absent last key of a mapping is kept, unless that mapping is the `subject` that the location is known to name.
+    """
     path: list[str | int] = []
     for index, part in enumerate(loc):
         rest = loc[index + 1 :]
@@ -27,7 +30,7 @@ def follow(data: Any, loc: Loc) -> Loc:
             data = data[part]
             path.append(part)
         elif not rest and isinstance(data, dict) and str(part).isidentifier() and part not in data.values():
-            path.append(part)
+            path += [] if data == subject else [part]
     return tuple(path)
 
 

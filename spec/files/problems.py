@@ -83,7 +83,7 @@ def _causes(found: list[tuple[ErrorDetails, _Problem]]) -> list[_Problem]:
 
 def _worded(detail: ErrorDetails, model: type[BaseModel], data: Any) -> _Problem:
     kind, context, value = detail["type"], detail.get("ctx", {}), detail["input"]
-    loc = follow(data, detail["loc"])
+    loc = follow(data, detail["loc"], None if kind == "missing" else value)
     if kind == "extra_forbidden":
         return _unknown_key(loc, str(detail["loc"][-1]), known_keys(model, detail["loc"][:-1]))
     if kind == "missing":

@@ -10,7 +10,7 @@ from redledger.spec.files.delimited import read_delimited
 from redledger.spec.files.headers import Headers
 from redledger.spec.files.json_lines import read_json_lines
 from redledger.spec.files.limits import checked_size
-from redledger.spec.files.names import quoted
+from redledger.spec.files.names import quoted, snake_case
 from redledger.spec.files.workbooks import read_workbook
 
 _READERS = {
@@ -21,6 +21,7 @@ _READERS = {
     ".xlsx": read_workbook,
 }
 TABLE_SUFFIXES = tuple(_READERS)
+_TOTAL_LABELS = ("total", "totals", "grand_total", "sum")
 
 
 @dataclass
@@ -127,6 +128,8 @@ def read_table(
         if len(cells) > 1 and cells == grid.header and reader is not read_json_lines:
             raise InputError("the header is repeated", file=path, place=row.place, fix="Remove this row.")
         layout.rows.append(row)
+    if layout.rows and _is_total(layout.rows[-1]):
+        raise InputError("the last row is a total", file=path, place=layout.rows[-1].place, fix="Remove this row.")
     return Table(path, tuple(positions), tuple(ignored), layout.rows)
 
 
@@ -147,6 +150,11 @@ def _match_columns(grid: Grid, headers: Headers, path: Path) -> tuple[dict[str, 
             problem = f"the column {quoted(name)} is given twice, as columns {first + 1} and {index + 1}"
             raise InputError(problem, file=path, place=place, fix="Remove or rename one of them.")
     return positions, list(ignored)
+
+
+def _is_total(row: Row) -> bool:
+    label, *sums = [cell for cell in row._cells if cell.strip()] or [""]
+    return snake_case(label) in _TOTAL_LABELS and bool(sums) and all(readings(cell) for cell in sums)
 
 
 def _check_cells(row: Row, layout: _Layout, unnamed: list[int]) -> None:

@@ -57,6 +57,14 @@ def read_text(path: Path) -> str:
     return text.lstrip("\ufeff")
 
 
+def read_data_text(path: Path) -> str:
+    """The text of a data file, which must not be wrapped in the Markdown fence that a paste from a chat leaves."""
+    text = read_text(path)
+    if re.match(r"\s*```", text):
+        raise InputError("the file starts with a Markdown code fence", file=path, fix="Remove the ``` lines around it.")
+    return text
+
+
 def _binary(path: Path, line: int) -> InputError:
     return InputError("the file is binary, not text (a NUL byte)", file=path, place=f"line {line}", fix=SAVE_AS_UTF8)
 

@@ -13,7 +13,7 @@ from typing import Any
 from redledger.spec.errors import InputError
 from redledger.spec.files.cells import Grid, Numeric, Unusable
 from redledger.spec.files.headers import HEADER_SEARCH_ROWS, Headers
-from redledger.spec.files.limits import MIB, open_archive
+from redledger.spec.files.limits import MIB, SHEET_CELLS, SHEET_CELLS_PER_ROW, open_archive
 
 _Rows = list[tuple[int, list[str]]]
 
@@ -52,7 +52,7 @@ def _table(path: Path, archive: zipfile.ZipFile, headers: Headers) -> tuple[str,
 
         sheet, rows = _find_sheet(load(results=False), headers, path)
         if any(cell is _FORMULA for _, cells in rows for cell in cells):
-            _fill_formulas(rows, load(results=True)[sheet.title])
+            _fill_formulas(rows, load(results=True)[sheet.title], path)
         _fill_merged(rows, _merged_ranges(archive, sheet))
         return sheet.title, [(number, cells) for number, cells in rows if "".join(cells).strip()]
 
@@ -63,7 +63,7 @@ def _find_sheet(book: Any, headers: Headers, path: Path) -> tuple[Any, _Rows]:
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
-        rows = ((number, [_text(cell) for cell in cells]) for number, cells in _cells(sheet))
+        rows = ((number, [_text(cell) for cell in cells]) for number, cells in _cells(sheet, path))
         filled = ((number, cells) for number, cells in rows if any(cells))
         top = list(islice(filled, HEADER_SEARCH_ROWS))
         seen += [cells for _, cells in top]
@@ -77,10 +77,15 @@ def _find_sheet(book: Any, headers: Headers, path: Path) -> tuple[Any, _Rows]:
     return found[0]
 
 
-def _cells(sheet: Any) -> Iterator[tuple[int, Any]]:
+def _cells(sheet: Any, path: Path) -> Iterator[tuple[int, Any]]:
     # Some writers declare a sheet smaller than it is, which would hide rows.
     sheet.reset_dimensions()
+    spanned = rows = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
+        spanned, rows = spanned + len(cells), rows + bool(cells)
+        if spanned > SHEET_CELLS + SHEET_CELLS_PER_ROW * rows:
+            problem = f"the sheet {sheet.title!r} is wider than the limit of {SHEET_CELLS_PER_ROW} columns"
+            raise InputError(problem, file=path, fix="Delete the columns to the right of the table.")
         if number > _LAST_ROW:
             raise ValueError("a row lies beyond the last one that a sheet can have")
         yield number, cells
@@ -107,9 +112,9 @@ def _text(cell: Any) -> str:
     return str(value)
 
 
-def _fill_formulas(rows: _Rows, results: Any) -> None:
+def _fill_formulas(rows: _Rows, results: Any, path: Path) -> None:
     by_number = dict(rows)
-    for number, saved in _cells(results):
+    for number, saved in _cells(results, path):
         cells = by_number.get(number, [])
         for index, cell in enumerate(cells):
             # A formula whose result is empty text has no value, but keeps the type of a text result.

@@ -19,6 +19,7 @@ from redledger.spec.files.scalars import Plain
 Lines = dict[int, dict[Any, int]]
 
 _QUOTE = "If this is text, put the whole value in quotes."
+_PLACEHOLDER = 'Put a placeholder in quotes, as in "{{ prompt }}".'
 # libyaml refuses control characters and JSON's surrogate pairs, and folds U+0085, U+2028 and U+2029 as line breaks.
 # They pass through it behind two Unicode noncharacters: one for a raw character, one for an escape's backslash.
 _RAW, _ESCAPE = "\ufdd0", "\ufdd1"
@@ -58,6 +59,8 @@ def parse_yaml(text: str, path: Path) -> tuple[Any, Lines]:
         return builder.build(), builder.lines
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from None
+    except (ValueError, OverflowError):  # how the parser that stands in for libyaml meets "\UFFFFFFFF"
+        raise InputError("a backslash escape names no character", file=path, fix="Use single quotes.") from None
 
 
 class _Builder:
@@ -195,7 +198,7 @@ class _Builder:
 
     def _key(self, parent: _Open, value: Any, event: Any) -> None:
         if isinstance(value, dict | list):
-            raise self._error(event, "a key must be text", 'Put a placeholder in quotes, as in "{{ prompt }}".')
+            raise self._error(event, "a key must be text", _PLACEHOLDER)
         name = getattr(event, "value", None) or str(value or "")
         line = event.start_mark.line + 1
         if name in parent.lines:
@@ -211,11 +214,19 @@ class _Builder:
         start = key.start_mark.index
         if re.fullmatch(r"\d,\d", self.text[start - 2 : start + 1]):
             raise self._error(key, "a decimal comma inside { } splits the number", "Use a point, as in 0.7.")
+        if self.text[:start].rstrip().endswith("{{"):
+            raise self._error(key, "{{ starts a mapping", _PLACEHOLDER)
         raise self._error(
             key,
             "an entry inside { } has no colon",
             "Write key: value, with a space after the colon, and put text that holds commas or braces in quotes.",
         )
+
+
+def _has_no_break_space(text: str, mark: Any) -> bool:
+    """Whether one indents, or follows a colon or dash on, the marked line or the one above it."""
+    lines = text.split("\n", mark.line + 1)[max(mark.line - 1, 0) : mark.line + 1]
+    return any(re.search(r"(^ *-?|:)\u00a0", line) for line in lines)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> InputError:
@@ -225,6 +236,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> InputEr
     fix = "Check the indentation and brackets. Put text that holds ': ' or starts with a symbol in quotes."
     if mark and ("tab character" in problem or text[mark.index : mark.index + 1] == "\t"):
         problem, fix = "a tab is used for indentation", "Indent with spaces."
+    elif any(_has_no_break_space(text, at) for at in (mark, error.context_mark) if at):
+        problem, fix = (
+            "a no-break space stands where a space is needed",
+            "Retype the spaces here and on the line above.",
+        )
     elif "escape" in problem or "hexdecimal" in problem or "hexadecimal" in problem:
         problem, fix = "a backslash in double quotes starts no known escape", "Use single quotes, or write \\\\."
     elif "quoted scalar" in context:
