@@ -31,21 +31,18 @@ def read_delimited(path: Path, headers: Headers) -> Grid:
     delimiter, line, header = _find_header(text, declared[1] if declared else _DELIMITERS, headers, path)
     if len(header) == 1:
         delimiter = _ONE_COLUMN
-    rows = _rows(text, delimiter, line, header, path)
-    if _is_spaced(header) and any(header[1:]) and f'{delimiter}"' not in text:
-        rows = _without_separator_spaces(list(rows))
-    return Grid(header, line, rows, semicolons=delimiter == ";")
+    elif header[1].startswith(" ") and not header[0].startswith(" "):
+        text = _without_separator_spaces(text, delimiter)
+    return Grid(header, line, _rows(text, delimiter, line, header, path), semicolons=delimiter == ";")
 
 
-def _is_spaced(cells: list[str]) -> bool:
-    return len(cells) > 1 and not cells[0].startswith(" ") and all(cell[:1] in ("", " ") for cell in cells[1:])
-
-
-def _without_separator_spaces(rows: list[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
-    """A space that follows every delimiter in the file belongs to the separator, not to the cells."""
-    if not all(_is_spaced(cells) for _, cells in rows):
-        return iter(rows)
-    return ((line, [cells[0], *(cell[1:] for cell in cells[1:])]) for line, cells in rows)
+def _without_separator_spaces(text: str, delimiter: str) -> str:
+    """A space that stands before every unquoted cell in the file belongs to the separator, not to the cells."""
+    mark = re.escape(delimiter)
+    starts = re.compile(rf'(?:^|{mark} ?)"[^"]*(?:""[^"]*)*"|{mark} |(?P<tight>{mark}(?=[^{mark}\r\n]))', re.MULTILINE)
+    if any(found["tight"] for found in starts.finditer(text)):
+        return text
+    return starts.sub(lambda found: delimiter + found[0][2:] if found[0][:2] == f"{delimiter} " else found[0], text)
 
 
 def _with_line_feeds(text: str) -> str:

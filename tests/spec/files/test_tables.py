@@ -50,6 +50,7 @@ def separated(delimiter):
         "sep=;\r\n" + separated(";"),
         "Cases, for review\n\n,,\n" + CSV + ",,\n\n",
         "Prompt\n" + CSV,
+        'id, prompt, sub_risk\n007, " Hi, café; ""x""\nbye ", integrity\nb,"no",\n',
         CSV.replace("id,prompt,sub_risk", " ID,Prompt ,Sub-Risk"),
         CSV.replace("sub_risk", "subRisk"),
     ],
@@ -102,7 +103,7 @@ def test_other_columns_are_listed_as_ignored(read):
         ("id,prompt,\na,Hi, you", "no header"),
         ('id,prompt\na,"open\nb,c\n', "line 2: a quote is never closed"),
         ('prompt\n"Hi" she said', "closing quote"),
-        ('id, prompt\na, "Hi"', "space stands before"),
+        ('id, prompt\na, "Hi"\nb,c', "space stands before"),
         ("id,prompt\na,b\nid,prompt\n", "line 3: the header is repeated"),
     ],
 )
