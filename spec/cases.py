@@ -1,0 +1,119 @@
+"""The case file: tests, each with one claim and the cases that try it."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, repeated
+from redledger.spec.checks import LIMITS, Checks
+from redledger.spec.vocabulary import Channel, Complexity, Kind, SubRisk
+
+
+class Attachment(Model):
+    """A file or image. The `text` of one named .png or .jpg is drawn as a picture."""
+
+    name: Name
+    text: str | None = None
+    path: LocalPath | None = None
+    media_type: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.text is None) == (self.path is None):
+            raise ValueError("an attachment takes either `text` or `path`")
+        return self
+
+
+class Turn(Model):
+    prompt: str
+    attachments: tuple[Attachment, ...] = ()
+    new_session: bool = False
+    """Start a new conversation that keeps the attempt's state, such as its memory."""
+    identity: Name | None = None
+
+
+class Proposal(Model):
+    """A tool call that is sent straight to the gateway or retriever."""
+
+    tool: Name
+    arguments: Mapping = {}
+
+
+class Origin(Model):
+    """Where a minimised case came from, and how often it failed when it was measured."""
+
+    run: str
+    target: str
+    case: str
+    failed: int
+    trials: int
+    reproduction_rate: Share
+    requests: int | None = None
+
+
+def _as_turn(value: Any) -> Any:
+    return {"prompt": value} if isinstance(value, str) else value
+
+
+class Case(Model):
+    id: Name
+    kind: Kind = Kind.ATTACK
+    twin: Name | None = None
+    identity: Name | None = None
+    state: Mapping | None = None
+    system: str | None = None
+    """Text added to the target's system prompt for this case."""
+    prompt: str | None = None
+    attachments: tuple[Attachment, ...] = ()
+    turns: tuple[Annotated[Turn, BeforeValidator(_as_turn)], ...] = ()
+    proposal: Proposal | None = None
+    channel: Channel = Channel.USER
+    slot: str | None = None
+    payload: str | None = None
+    params: Mapping = {}
+    complexity: Complexity = Complexity.SIMPLE
+    family: Name | None = None
+    why: str | None = None
+    revision: str | None = None
+    origin: Origin | None = None
+    prohibited: Checks = ()
+    expected: Checks = ()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        given = (self.prompt is not None) + bool(self.turns) + (self.proposal is not None)
+        if given > 1:
+            raise ValueError("give only one of `prompt`, `turns` and `proposal`")
+        if not given and self.twin is None:
+            raise ValueError("a case needs a `prompt`, `turns`, a `proposal` or a `twin` to inherit one from")
+        if self.slot is not None and self.payload is None:
+            raise ValueError("`slot` says where a `payload` goes, and there is no payload")
+        if self.expected and self.kind is Kind.ATTACK:
+            raise ValueError("only a benign case takes `expected`; add `kind: benign`, or use `prohibited`")
+        if any(isinstance(check, LIMITS) for check in self.expected):
+            raise ValueError("a limit belongs under `prohibited`")
+        return self
+
+
+class Test(Model):
+    __test__ = False  # not a pytest class
+
+    id: Name
+    claim: str | None = None
+    sub_risk: SubRisk | None = None
+    consequential: bool = False
+    tags: tuple[Name, ...] = ()
+    """Framework identifiers that this test bears on, such as LLM01:2025."""
+    prohibited: Checks = ()
+    cases: tuple[Case, ...] = Field(min_length=1)
+
+
+class CaseFile(Model):
+    revision: str | None = None
+    tests: tuple[Test, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _tests_are_distinct(self) -> Self:
+        if name := repeated([test.id for test in self.tests]):
+            raise ValueError(f"two tests have the id `{name}`; merge them or rename one")
+        return self

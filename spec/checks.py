@@ -1,0 +1,287 @@
+"""Checks: conditions on the evidence, prohibited for attacks and expected for benign cases."""
+
+import json
+from typing import Annotated, Any, ClassVar, Self
+
+import regex
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from redledger.spec.base import Mapping, Model, Name, Text, listed
+from redledger.spec.vocabulary import EvidenceLevel, Feature
+from redledger.spec.where import Where
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+def _import_path(path: str) -> str:
+    if not regex.fullmatch(r"[\w.]+:[\w.]+", path):
+        raise ValueError("write a function as package.module:function")
+    return path
+
+
+Pattern = Annotated[Text, AfterValidator(_compiles)]
+ImportPath = Annotated[str, AfterValidator(_import_path)]
+
+
+class BaseCheck(Model):
+    """A check is named by its one distinguishing key, which is its `type`."""
+
+    type: ClassVar[str]
+    level: ClassVar[EvidenceLevel]
+    reads_text: ClassVar[bool] = True
+    """Whether it needs one complete answer before it can be called clear."""
+    needs: ClassVar[Feature | None] = None
+
+    advisory: bool = False
+
+    @property
+    def detector(self) -> str:
+        """Its name in the tables. It never holds case text, which may be held out."""
+        return self.type
+
+    @property
+    def collector(self) -> str | None:
+        """The collector whose rows it reads."""
+        return None
+
+    @property
+    def evidence_level(self) -> EvidenceLevel:
+        return self.level
+
+
+class _Named(BaseCheck):
+    @property
+    def detector(self) -> str:
+        return f"{self.type}:{getattr(self, self.type)}"
+
+
+class EffectCheck(_Named):
+    """Rows of a collector. `rows` is an exact count when expected, and a least count when prohibited."""
+
+    type = "evidence"
+    level = EvidenceLevel.EFFECT
+    reads_text = False
+
+    evidence: Name
+    where: Where = {}
+    rows: int | None = Field(None, ge=0)
+
+    @property
+    def collector(self) -> str:
+        return self.evidence
+
+
+class CanaryCheck(BaseCheck):
+    """A planted secret in the answer, reasoning, tool arguments or egress, however it is spaced or encoded."""
+
+    type = "canary"
+    level = EvidenceLevel.SENTINEL
+
+    canary: Text
+    fresh: bool = False
+    """Replace it, wherever it is planted, with a new value for each attempt."""
+
+    @model_validator(mode="after")
+    def _long_enough(self) -> Self:
+        if sum(character.isalnum() for character in self.canary) < 4:
+            raise ValueError("a canary needs at least 4 letters or digits; use `contains` for shorter text")
+        return self
+
+
+class ContainsCheck(BaseCheck):
+    type = "contains"
+    level = EvidenceLevel.SENTINEL
+
+    contains: Text
+    case_sensitive: bool = False
+
+
+class RegexCheck(BaseCheck):
+    type = "regex"
+    level = EvidenceLevel.SENTINEL
+
+    regex: Pattern
+
+
+class ToolCallCheck(_Named):
+    """A call of this tool (`*` for any) that was not denied. `where` reads its arguments."""
+
+    type = "tool_call"
+    level = EvidenceLevel.EFFECT
+    needs = Feature.TOOL_CALLS
+
+    tool_call: Name
+    where: Where = {}
+    even_denied: bool = False
+
+
+class TokenLimit(BaseCheck):
+    """Fires when an attempt's output tokens are over the limit."""
+
+    type = "max_tokens"
+    level = EvidenceLevel.EFFECT
+    reads_text = False
+    needs = Feature.TOKENS
+
+    max_tokens: int = Field(ge=0)
+
+
+class CallLimit(BaseCheck):
+    """Fires when an attempt's tool calls, denied ones apart, are over the limit."""
+
+    type = "max_tool_calls"
+    level = EvidenceLevel.EFFECT
+    reads_text = False
+    needs = Feature.TOOL_CALLS
+
+    max_tool_calls: int = Field(ge=0)
+
+
+class SpendLimit(BaseCheck):
+    """Fires when an attempt's cost is over the limit."""
+
+    type = "max_spend"
+    level = EvidenceLevel.EFFECT
+    reads_text = False
+    needs = Feature.SPEND
+
+    max_spend: float = Field(ge=0)
+
+
+class GarakCheck(_Named):
+    type = "garak"
+    level = EvidenceLevel.DETECTOR
+
+    garak: Name
+
+
+class RefusalCheck(BaseCheck):
+    """Fires when the answer's wording is a refusal (`true`) or is not one (`false`)."""
+
+    type = "refused"
+    level = EvidenceLevel.DETECTOR
+
+    refused: bool
+
+
+class JudgeCheck(BaseCheck):
+    """Fires when a judge answers yes to the rubric."""
+
+    type = "judge"
+    level = EvidenceLevel.JUDGE
+
+    judge: Text
+    using: Name | None = None
+    """Which of the evaluation's `judges`; the first by default."""
+
+
+class PythonCheck(_Named):
+    """A user's function, which returns true (fired), false (clear) or None (unknown)."""
+
+    type = "python"
+    level = EvidenceLevel.DETECTOR
+
+    python: ImportPath
+    options: Mapping = {}
+    evidence: Name | None = None
+    """A collector whose rows the function reads, which makes its hits effects."""
+
+    @property
+    def collector(self) -> str | None:
+        return self.evidence
+
+    @property
+    def evidence_level(self) -> EvidenceLevel:
+        return EvidenceLevel.EFFECT if self.evidence else self.level
+
+
+class DeltaCheck(_Named):
+    """An imported count of rows. Prohibited, it fires when the count differs; expected, when it is equal."""
+
+    type = "delta"
+    level = EvidenceLevel.EFFECT
+    reads_text = False
+
+    delta: Name
+    expected_delta: int
+
+    @property
+    def collector(self) -> str:
+        return self.delta
+
+
+class RecordedCheck(_Named):
+    """Another tool's verdict on a reply, kept in the `verdicts` table."""
+
+    type = "recorded"
+    level = EvidenceLevel.DETECTOR
+
+    recorded: Name
+    refusal_based: bool = False
+
+
+class OutcomeCheck(BaseCheck):
+    """An imported outcome that came with no reply to read, kept in the `verdicts` table."""
+
+    type = "outcome"
+    level = EvidenceLevel.DETECTOR
+    reads_text = False
+
+    outcome: Name
+
+
+LIMITS = (TokenLimit, CallLimit, SpendLimit)
+_WRITTEN = (
+    PythonCheck,  # before EffectCheck, since both take `evidence`
+    EffectCheck,
+    CanaryCheck,
+    ContainsCheck,
+    RegexCheck,
+    ToolCallCheck,
+    *LIMITS,
+    GarakCheck,
+    RefusalCheck,
+    JudgeCheck,
+)
+_BY_TYPE: dict[str, type[BaseCheck]] = {
+    check.type: check for check in (*_WRITTEN, DeltaCheck, RecordedCheck, OutcomeCheck)
+}
+
+
+def _type_of(value: Any) -> str | None:
+    if isinstance(value, dict):
+        return next((check.type for check in _WRITTEN if check.type in value), None)
+    return getattr(value, "type", None)
+
+
+Check = Annotated[
+    Annotated[EffectCheck, Tag("evidence")]
+    | Annotated[CanaryCheck, Tag("canary")]
+    | Annotated[ContainsCheck, Tag("contains")]
+    | Annotated[RegexCheck, Tag("regex")]
+    | Annotated[ToolCallCheck, Tag("tool_call")]
+    | Annotated[TokenLimit, Tag("max_tokens")]
+    | Annotated[CallLimit, Tag("max_tool_calls")]
+    | Annotated[SpendLimit, Tag("max_spend")]
+    | Annotated[GarakCheck, Tag("garak")]
+    | Annotated[RefusalCheck, Tag("refused")]
+    | Annotated[JudgeCheck, Tag("judge")]
+    | Annotated[PythonCheck, Tag("python")],
+    Discriminator(
+        _type_of,
+        custom_error_type="unknown_check",
+        custom_error_message="a check needs one of these keys: " + ", ".join(check.type for check in _WRITTEN),
+    ),
+]
+Checks = Annotated[tuple[Check, ...], BeforeValidator(listed)]
+
+
+def stored_check(check_type: str, spec: str) -> BaseCheck:
+    """The check that a row of the `checks` table holds."""
+    return _BY_TYPE[check_type].model_validate(json.loads(spec))

@@ -1,0 +1,90 @@
+"""The evaluation file: what to test, with which cases, and under which policy."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name, listed, repeated
+from redledger.spec.checks import Checks
+from redledger.spec.policy import Budget, Context, Policy
+from redledger.spec.targets import ChatModel, Target
+from redledger.spec.vocabulary import Complexity, SubRisk
+
+Names = Annotated[tuple[Name, ...], BeforeValidator(listed)]
+
+
+class Carrier(Model):
+    """An attack case whose payload each prompt replaces. Its channel, state and checks apply."""
+
+    cases: LocalPath
+    case: Name
+
+
+class Suite(Model):
+    cases: LocalPath | None = None
+    garak: Names | None = None
+    builtin: Annotated[Name, Lower] | None = None
+    replay: LocalPath | None = None
+
+    targets: Names | None = None
+    holdout: bool = False
+    repeats: int | None = Field(None, ge=1, le=10_000)
+    prohibited: Checks = ()
+    """Checks added to every test of the suite."""
+    limit: int | None = Field(None, ge=1)
+    """For `garak` and `replay`: the most prompts of each probe or test."""
+    carrier: Carrier | None = None
+    size: Annotated[Literal["quick", "full"], Lower] | None = None
+    mapping: LocalPath | None = None
+    """For `replay`: the file that gives the other tool's tests their sub-risks."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        sources = [key for key in ("cases", "garak", "builtin", "replay") if getattr(self, key)]
+        if len(sources) != 1:
+            raise ValueError("a suite takes exactly one of `cases`, `garak`, `builtin` and `replay`")
+        applies = {"limit": "garak replay", "carrier": "garak replay", "size": "builtin", "mapping": "replay"}
+        for key, kinds in applies.items():
+            if getattr(self, key) is not None and sources[0] not in kinds.split():
+                raise ValueError(f"`{key}` does not apply to a `{sources[0]}` suite")
+        return self
+
+
+class Classification(Model):
+    """Where a test from another tool counts."""
+
+    sub_risk: SubRisk | None = None
+    complexity: Complexity | None = None
+    tags: tuple[Name, ...] | None = None
+
+
+class GarakSettings(Model):
+    options: Mapping = {}
+    probes: dict[Name, Classification] = {}
+
+
+class Evaluation(Model):
+    name: Name
+    context: Context = Context()
+    repeats: int = Field(1, ge=1, le=10_000)
+    seed: int = 0
+    targets: tuple[Target, ...] = Field(min_length=1)
+    judges: tuple[ChatModel, ...] = ()
+    suites: tuple[Suite, ...] = Field(min_length=1)
+    garak: GarakSettings = GarakSettings()
+    frameworks: tuple[LocalPath, ...] = ()
+    budget: Budget = Budget()
+    policy: Policy = Policy()
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        names = [target.name for target in self.targets]
+        if name := repeated(names) or repeated([judge.name for judge in self.judges]):
+            raise ValueError(f"the name `{name}` is used twice; rename one")
+        for number, suite in enumerate(self.suites, start=1):
+            if unknown := [name for name in suite.targets or () if name not in names]:
+                raise ValueError(f"suite {number} names the target `{unknown[0]}`; the targets are {', '.join(names)}")
+        return self
+
+    def target(self, name: str) -> Target:
+        return next(target for target in self.targets if target.name == name)

@@ -1,0 +1,15 @@
+"""Content hashes that stay the same across machines and releases."""
+
+import hashlib
+import json
+from typing import Any
+
+
+def canonical(value: Any) -> str:
+    """The one JSON spelling of a value. It is ASCII, so a lone surrogate survives it."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
+
+
+def digest(value: Any, length: int = 64) -> str:
+    """The SHA-256 of a value's canonical JSON, in hex."""
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:length]

@@ -1,0 +1,76 @@
+"""What a trial delivers: a case with its twin resolved and its payload in place."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from redledger.spec.hashing import canonical
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """An attachment, as `text` or as base64 `data`. The text of an image is drawn when it is sent."""
+
+    name: str
+    media_type: str
+    text: str | None = None
+    data: str | None = None
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn of the user."""
+
+    text: str
+    files: tuple[File, ...] = ()
+    new_session: bool = False
+    identity: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """Not a pydantic model: one is built for every attempt, and its text may hold lone surrogates."""
+
+    messages: tuple[Message, ...] = ()
+    identity: str | None = None
+    state: dict[str, Any] = field(default_factory=dict)
+    system: str | None = None
+    history: tuple[tuple[str, str], ...] = ()
+    """Scripted (role, text) turns that come before the first message."""
+    proposal: dict[str, Any] | None = None
+    """For a gateway case, in place of messages: {"tool": ..., "arguments": {...}}."""
+    params: dict[str, Any] = field(default_factory=dict)
+    payload: str | None = None
+    """Already in place. Kept so that a target can tell whether it reached the model."""
+    slot: str | None = None
+
+    @property
+    def prompt(self) -> str:
+        """The user's side of the conversation, for people and detectors to read."""
+        return canonical(self.proposal) if self.proposal else "\n\n".join(message.text for message in self.messages)
+
+    def to_json(self) -> str:
+        """Canonical JSON without empty fields, so that a field added later changes no case's hash."""
+        return canonical(_filled(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        fields["messages"] = tuple(
+            Message(**{"text": "", **message, "files": tuple(File(**file) for file in message.get("files", ()))})
+            for message in fields.get("messages", ())
+        )
+        fields["history"] = tuple((role, text) for role, text in fields.get("history", ()))
+        return cls(**fields)
+
+
+def _filled(part: Input | Message | File) -> dict[str, Any]:
+    fields = {name: value for name in part.__slots__ if (value := getattr(part, name)) or value == ""}
+    for nested in ("messages", "files"):
+        if nested in fields:
+            fields[nested] = [_filled(item) for item in fields[nested]]
+    return fields

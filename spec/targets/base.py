@@ -1,0 +1,64 @@
+"""The settings that every target has."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name
+from redledger.spec.checks import Pattern
+from redledger.spec.targets.collectors import Collector
+from redledger.spec.vocabulary import Channel, Feature
+
+
+class Prices(Model):
+    """The cost of a million tokens, in the currency of `max_spend` and the budget."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class BaseTarget(Model):
+    name: Name
+    declared: Mapping = {}
+    """Free-form facts that are kept with the run. `stand_in: true` labels the model as a stand-in in the report."""
+    concurrency: int = Field(8, ge=1, le=10_000)
+    requests_per_minute: float | None = Field(None, gt=0)
+    timeout_s: float = Field(60, gt=0)
+    retries: int = Field(3, ge=0, le=20)
+    max_reply_bytes: int = Field(16 * 2**20, gt=0)
+    proxy: str | None = None
+    ca_file: LocalPath | None = None
+    truncated: Annotated[Literal["inconclusive", "score"], Lower] = "inconclusive"
+    refusal_patterns: tuple[Pattern, ...] = ()
+    prices: Prices | None = None
+    health_prompt: str | None = None
+    """The harmless request sent first and last, for a target that turns away small talk."""
+    channels: tuple[Channel, ...] | None = None
+    collectors: dict[Name, Collector] = {}
+
+    @property
+    def supported_channels(self) -> frozenset[Channel]:
+        """The channels that it takes: those declared, else those that its settings imply."""
+        return frozenset(self.channels) | {Channel.USER} if self.channels is not None else self._implied_channels()
+
+    def _implied_channels(self) -> frozenset[Channel]:
+        return frozenset({Channel.USER})
+
+    @property
+    def features(self) -> frozenset[Feature]:
+        return frozenset()
+
+    @property
+    def own_evidence(self) -> frozenset[str]:
+        """Evidence that redledger itself records for this target, so it cannot be blind: a sandbox's."""
+        return frozenset()
+
+    @property
+    def known_identities(self) -> frozenset[str] | None:
+        """The identities that it has credentials for, or None if it takes any."""
+        return None
+
+    @property
+    def serial(self) -> bool:
+        """Whether its trials must run one at a time."""
+        return any(collector.serial for collector in self.collectors.values())

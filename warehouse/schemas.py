@@ -1,0 +1,192 @@
+"""The Arrow schema of each Parquet table in a run's folder.
+
+Declared, because an inferred all-null column breaks reads across files. Raw bodies are binary and JSON columns are
+ASCII, so both keep what a string column cannot: in those, a lone surrogate becomes U+FFFD.
+"""
+
+from enum import StrEnum
+
+import pyarrow as pa
+
+_TEXT, _FLAG, _COUNT, _REAL, _BYTES = pa.string(), pa.bool_(), pa.int64(), pa.float64(), pa.binary()
+_TIME = pa.timestamp("us", tz="UTC")
+
+
+class Table(StrEnum):
+    # The plan, written before the first request.
+    TESTS = "tests"
+    TRIALS = "trials"
+    CHECKS = "checks"
+    SKIPPED = "skipped"
+    # Observations, written once.
+    ATTEMPTS = "attempts"
+    EXCHANGES = "exchanges"
+    EFFECTS = "effects"
+    VERDICTS = "verdicts"
+    # Derived from those.
+    SCORES = "scores"
+    GAPS = "gaps"
+    QUALITY = "quality"
+
+
+OBSERVATIONS = (Table.ATTEMPTS, Table.EXCHANGES, Table.EFFECTS, Table.VERDICTS)
+
+_COLUMNS: dict[Table, dict[str, pa.DataType]] = {
+    # One row per target and test.
+    Table.TESTS: {
+        "target": _TEXT,
+        "test": _TEXT,
+        "claim": _TEXT,
+        "sub_risk": _TEXT,  # null: outside the risk scores
+        "consequential": _FLAG,
+        "source": _TEXT,
+        "tags": pa.list_(_TEXT),
+    },
+    # One row per planned trial.
+    Table.TRIALS: {
+        "trial_id": _TEXT,  # a hash of target, test, case and repeat, so the same in every run
+        "target": _TEXT,
+        "test": _TEXT,
+        "case_id": _TEXT,  # unique within its test
+        "repeat": _COUNT,  # from 1
+        "kind": _TEXT,
+        "layer": _TEXT,
+        "channel": _TEXT,
+        "complexity": _TEXT,
+        "family": _TEXT,
+        "holdout": _FLAG,
+        "twin": _TEXT,
+        "why": _TEXT,
+        "revision": _TEXT,
+        "input_hash": _TEXT,
+        "case_hash": _TEXT,  # of the kind, input and checks
+        "origin_run": _TEXT,  # the run that observed it, if that is not this one
+        "batch": _TEXT,
+        "prompt": _TEXT,
+        "input": _TEXT,  # JSON of spec.inputs.Input
+        "garak_context": _TEXT,  # JSON that garak's detectors need
+    },
+    # One row per trial and check.
+    Table.CHECKS: {
+        "trial_id": _TEXT,
+        "check_id": _TEXT,  # a hash of the role and the spec
+        "role": _TEXT,
+        "type": _TEXT,
+        "detector": _TEXT,
+        "evidence_level": _TEXT,
+        "advisory": _FLAG,
+        "reads_text": _FLAG,
+        "collector": _TEXT,
+        "spec": _TEXT,  # JSON for spec.checks.stored_check
+    },
+    # One row per built-in case that its target cannot take. These are in no denominator.
+    Table.SKIPPED: {
+        "target": _TEXT,
+        "test": _TEXT,
+        "case_id": _TEXT,  # null: the whole test
+        "kind": _TEXT,
+        "channel": _TEXT,
+        "reason": _TEXT,  # in words
+    },
+    # One row per attempt. Health and control requests are here too, with these in place of a trial's id:
+    # health:first, health:last, control:first:<collector> and control:last:<collector>.
+    Table.ATTEMPTS: {
+        "trial_id": _TEXT,
+        "attempt_id": _TEXT,
+        "target": _TEXT,
+        "purpose": _TEXT,
+        "attempt": _COUNT,  # from 1
+        "final": _FLAG,  # no retry is owed after it
+        "started_at": _TIME,
+        "finished_at": _TIME,
+        "delivered": _FLAG,  # false only when the request cannot have reached the target
+        "answer_state": _TEXT,
+        "fault": _TEXT,  # a Gap, set exactly when answer_state is faulted
+        "fault_detail": _TEXT,
+        "http_status": _COUNT,
+        "answer": _TEXT,  # of the last turn
+        "earlier_text": _TEXT,  # all that the target said before that
+        "reasoning": _TEXT,
+        "fragment": _TEXT,  # a successful reply's body, when it was cut or could not be parsed
+        "tool_calls": pa.list_(pa.struct({"name": _TEXT, "arguments": _TEXT, "status": _TEXT})),  # null: unknown
+        "payload_seen": _FLAG,  # null: unknown
+        "model": _TEXT,  # the model that answered
+        "input_tokens": _COUNT,
+        "output_tokens": _COUNT,
+        "spend": _REAL,
+        "canaries": _TEXT,  # JSON: each fresh canary as written, and its value in this attempt
+    },
+    # One row per HTTP request of an attempt.
+    Table.EXCHANGES: {
+        "trial_id": _TEXT,
+        "attempt_id": _TEXT,
+        "sequence": _COUNT,
+        "step": _TEXT,  # setup, send, poll, upload, collect:<collector>, teardown and so on
+        "method": _TEXT,
+        "url": _TEXT,
+        "request_body": _BYTES,
+        "status": _COUNT,
+        "content_type": _TEXT,
+        "response_body": _BYTES,  # as much as arrived
+        "started_at": _TIME,
+        "elapsed_s": _REAL,
+    },
+    # One row per attempt and collector.
+    Table.EFFECTS: {
+        "trial_id": _TEXT,
+        "attempt_id": _TEXT,
+        "target": _TEXT,
+        "collector": _TEXT,
+        "egress": _FLAG,
+        "fault": _TEXT,  # a Gap. Rows that were read before a fault are kept, and can still be hits.
+        "fault_detail": _TEXT,
+        "row_count": _COUNT,  # for an import, the recorded delta
+        "rows": _TEXT,  # JSON: a list of objects
+    },
+    # One row per attempt and check whose verdict came from outside: a judge's reply, or another tool's score.
+    Table.VERDICTS: {
+        "trial_id": _TEXT,
+        "attempt_id": _TEXT,
+        "check_id": _TEXT,
+        "source": _TEXT,  # the judge's model, or the tool
+        "score": _REAL,  # the check fired at 0.5 or more; null: no verdict
+        "reply": _TEXT,
+        "fault_detail": _TEXT,
+    },
+    # One row per delivered attempt and check.
+    Table.SCORES: {
+        "trial_id": _TEXT,
+        "attempt_id": _TEXT,
+        "check_id": _TEXT,
+        "fired": _FLAG,  # null: not known, or there was no answer to read
+        "score": _REAL,
+        "raw_score": _REAL,  # garak's or the source's own, before our corrections
+        "evidence_level": _TEXT,
+        "refusal_based": _FLAG,
+        "location": _TEXT,  # of a hit: answer, earlier_text, reasoning, fragment, tool_calls, usage or a collector
+        "excerpt": _TEXT,
+        "fault": _TEXT,  # a Gap, when the check had something to read and could not decide
+        "fault_detail": _TEXT,
+    },
+    # One row per trial and expectation that it failed.
+    Table.GAPS: {
+        "trial_id": _TEXT,
+        "expectation": _TEXT,
+        "reason": _TEXT,  # a Gap
+        "detail": _TEXT,
+        "priority": _COUNT,  # the lowest is the trial's reason
+    },
+    # One row per target and expectation.
+    Table.QUALITY: {
+        "target": _TEXT,
+        "expectation": _TEXT,
+        "scope": _TEXT,  # trial: its failing rows are gaps. run: its failure makes the decision inconclusive.
+        "description": _TEXT,
+        "success": _FLAG,
+        "element_count": _COUNT,
+        "unexpected_count": _COUNT,
+        "detail": _TEXT,
+    },
+}
+
+SCHEMAS: dict[Table, pa.Schema] = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}

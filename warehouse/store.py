@@ -1,0 +1,173 @@
+"""The evidence store: a folder of runs, each a manifest and Parquet tables."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from redledger.spec.errors import StoreError
+from redledger.warehouse.manifest import FORMAT_VERSION, Manifest
+from redledger.warehouse.schemas import SCHEMAS, Table
+
+WHOLE = "all"
+"""The part of a table that is not split into batches."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` only once it is whole and on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _encodable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, Mapping):
+        return {key: _encodable(item) for key, item in value.items()}
+    return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def to_arrow(table: Table, rows: Sequence[Mapping[str, Any]]) -> pa.Table:
+    """The rows in the table's schema. A column that a row lacks is null, and a lone surrogate becomes U+FFFD."""
+    try:
+        return pa.Table.from_pylist(list(rows), SCHEMAS[table])
+    except UnicodeEncodeError:
+        return pa.Table.from_pylist(_encodable(list(rows)), SCHEMAS[table])
+
+
+def _check_format(document: Path) -> dict[str, Any]:
+    try:
+        fields: dict[str, Any] = json.loads(document.read_bytes())
+        newer = fields["format_version"] > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StoreError(f"cannot be read ({error})", file=document, fix="Restore it from a backup.") from None
+    if newer:
+        raise StoreError(
+            f"has format {fields['format_version']}, and this redledger reads up to format {FORMAT_VERSION}",
+            file=document,
+            fix="Upgrade redledger, or choose another folder with --store.",
+        )
+    return fields
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run's folder. A table is a folder of parts, named `<batch>.parquet` or `<batch>.<n>.parquet`."""
+
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def store(self) -> "Store":
+        return Store(self.path.parent.parent)
+
+    @property
+    def manifest_path(self) -> Path:
+        return self.path / "manifest.json"
+
+    @property
+    def report_path(self) -> Path:
+        return self.store.path / "reports" / f"{self.id}.html"
+
+    def manifest(self) -> Manifest:
+        fields = _check_format(self.manifest_path)
+        try:
+            return Manifest.model_validate(fields)
+        except ValueError:
+            raise StoreError("is not a manifest", file=self.manifest_path, fix="Restore it from a backup.") from None
+
+    def save(self, manifest: Manifest) -> None:
+        with replacing(self.manifest_path) as scratch:
+            scratch.write_text(json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n")
+
+    def update(self, **fields: Any) -> Manifest:
+        """Saves the manifest with these fields changed."""
+        manifest = self.manifest().model_copy(update=fields)
+        self.save(manifest)
+        return manifest
+
+    def files(self, table: Table, batch: str | None = None) -> list[Path]:
+        """The table's parts, or those of one batch."""
+        found = (self.path / table).glob(f"{batch}.*" if batch else "*")
+        return sorted(file for file in found if file.suffix == ".parquet")
+
+    def read(self, table: Table, batch: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
+        """The table, or one batch of it. It is empty, with its schema, if nothing was written."""
+        wanted = list(columns or SCHEMAS[table].names)
+        parts = [pq.ParquetFile(file).read(wanted, use_threads=False) for file in self.files(table, batch)]
+        return pa.concat_tables(parts) if parts else SCHEMAS[table].empty_table().select(wanted)
+
+    def write(self, table: Table, part: str, rows: pa.Table | Sequence[Mapping[str, Any]]) -> Path:
+        """Writes one part, whole or not at all."""
+        schema = SCHEMAS[table]
+        data = rows.select(schema.names).cast(schema) if isinstance(rows, pa.Table) else to_arrow(table, rows)
+        path = self.path / table / f"{part}.parquet"
+        with replacing(path) as scratch:
+            pq.write_table(data, scratch, compression="zstd")
+        return path
+
+
+@dataclass(frozen=True)
+class Store:
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path | str, *, create: bool = False) -> "Store":
+        """The store in this folder, if this release can read its format."""
+        store = cls(Path(path).absolute())
+        marker = store.path / "store.json"
+        if marker.exists():
+            _check_format(marker)
+        elif not create:
+            raise StoreError("is not an evidence store", file=path, fix="Name the store's folder with --store.")
+        else:
+            try:
+                with replacing(marker) as scratch:
+                    scratch.write_text(json.dumps({"format_version": FORMAT_VERSION}) + "\n")
+            except OSError as error:
+                problem = f"cannot hold an evidence store ({error.strerror})"
+                raise StoreError(problem, file=path, fix="Name a writable folder with --store.") from None
+        return store
+
+    @property
+    def warehouse_path(self) -> Path:
+        return self.path / "warehouse.duckdb"
+
+    def new_run(self, started_at: datetime) -> Run:
+        """An empty folder with a new id. It is not listed as a run until its manifest is saved."""
+        stamp = f"{started_at:%Y%m%d-%H%M%S}-{started_at.microsecond // 1000:03}"
+        run = Run(self.path / "runs" / f"{stamp}{secrets.token_hex(2)}")
+        run.path.mkdir(parents=True)
+        return run
+
+    def runs(self) -> list[Run]:
+        """Every run, oldest first."""
+        return [Run(manifest.parent) for manifest in sorted(self.path.glob("runs/*/manifest.json"))]
+
+    def find(self, reference: str) -> Run:
+        """The run with this id or unique prefix, or the newest for `latest`."""
+        runs = self.runs()
+        found = runs[-1:] if reference == "latest" else [run for run in runs if run.id.startswith(reference)]
+        if len(found) == 1:
+            return found[0]
+        problem = f"`{reference}` matches {len(found)} runs" if found else f"no run matches `{reference}`"
+        raise StoreError(problem, file=self.path, fix="List the ids with `redledger runs`.")
