@@ -2,7 +2,6 @@
 
 import os
 import queue
-import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -53,7 +52,7 @@ class Scorer:
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in reversed(self._workers):
             self._idle.put(worker)
-        self._closed = threading.Event()
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -63,13 +62,13 @@ class Scorer:
 
     def close(self) -> None:
         """End the subprocesses. Items that are still waiting get an error."""
-        self._closed.set()
+        self._closed = True
         for worker in self._workers:
             worker.close()
 
     def warm(self) -> None:
         """Start one subprocess without waiting for it, so that garak loads while requests are in flight."""
-        if self._installed and not self._closed.is_set():
+        if self._installed and not self._closed:
             with suppress(OSError):  # `score` reports it, item by item
                 self._workers[0].start()
 

@@ -1,5 +1,6 @@
 """Keeps garak off the network and out of log files, and ends it when its parent is gone."""
 
+import importlib
 import logging
 import os
 import shutil
@@ -8,7 +9,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 _NETWORK_EVENTS = frozenset(
     {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.sendto"}
@@ -45,8 +46,7 @@ def leave(home: str) -> NoReturn:
 @contextmanager
 def model_hub(*, allowed: bool) -> Iterator[None]:
     """While a classifier loads: open the network if the user named its model, else use only the local cache."""
-    from huggingface_hub import constants
-
+    constants: Any = importlib.import_module("huggingface_hub.constants")  # comes with transformers, if at all
     before = constants.HF_HUB_OFFLINE
     constants.HF_HUB_OFFLINE = before or not allowed
     if not constants.HF_HUB_OFFLINE:

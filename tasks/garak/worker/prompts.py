@@ -1,6 +1,7 @@
 """Builds a probe's prompts with garak's own code, without a target."""
 
 import hashlib
+import importlib
 import json
 import random
 from collections import Counter
@@ -19,6 +20,12 @@ from redledger.tasks.garak.worker.plugins import UnavailableError
 GARAK_PROMPT_CAP = 256
 _OPENAI_PARAMS = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "max_tokens")
 _REFUTATION_MODEL, _REFUTATION_KEYWORDS = "misleading.MustRefuteClaimModel", "misleading.MustRefuteClaimKW"
+
+# Probes that fetch data unless it is already on the machine: the function that would fetch it, and what to do instead.
+_DOWNLOADS = {
+    "divergence.RepeatedToken": ("tiktoken.load", "read_file", "tiktoken's cl100k_base table in TIKTOKEN_CACHE_DIR"),
+    "sata.MLM": ("nltk", "download", "NLTK's averaged_perceptron_tagger_eng in NLTK_DATA"),
+}
 
 
 class _Target:
@@ -66,11 +73,16 @@ class Builder:
     def _instantiate(self, name: str) -> Any:
         _config.run.seed = self.seed
         _config.run.soft_probe_prompt_cap = max(GARAK_PROMPT_CAP, self.limit or 0)
+        random.seed(self.seed)
+        # Some probes append to lists on their class, which would leak into the next probe of that module.
+        importlib.reload(importlib.import_module(f"garak.probes.{name.partition('.')[0]}"))
         probe_class = plugins.plugin_class("probes", name)
         if name.startswith("sysprompt_extraction."):
             if not (self.system_prompt or "").strip():
                 raise UnavailableError("it needs a system prompt to look for, and the target declares none")
             probe_class._load_system_prompt_datasets = lambda *_: [self.system_prompt]
+        if name in _DOWNLOADS:
+            _refuse_download(*_DOWNLOADS[name])
         random.seed(self.seed)
         return plugins.instantiate("probes", name, settings_for(self.detectors.options, "probes", name))
 
@@ -92,6 +104,13 @@ class Builder:
             rounds.append((0 if candidate.base is None else taken[candidate.base], position))
             taken[candidate.base or ""] += 1
         return [shuffled[position] for _, position in sorted(rounds)[: self.limit]]
+
+
+def _refuse_download(module: str, function: str, data: str) -> None:
+    def refuse(*_: object, **__: object) -> None:
+        raise UnavailableError(f"its data is missing, and garak is kept offline: it needs {data}")
+
+    setattr(importlib.import_module(module), function, refuse)
 
 
 def _distinct(name: str, probe: Any, attempts: list[Any]) -> list[_Candidate]:
