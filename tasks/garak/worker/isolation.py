@@ -1,5 +1,6 @@
 """Keeps garak off the network and out of log files, and ends it when its parent is gone."""
 
+import atexit
 import importlib
 import logging
 import os
@@ -35,6 +36,7 @@ def isolate(parent: int, home: str) -> None:
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGALRM, check_parent)
         signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
+        atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)  # or a last alarm kills the exiting interpreter
 
 
 def leave(home: str) -> NoReturn:
