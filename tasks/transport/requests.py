@@ -1,0 +1,162 @@
+"""Sending one request on behalf of an attempt."""
+
+import json
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, cast
+
+import aiohttp
+import httpx
+
+from redledger.spec.targets.base import BaseTarget
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Exchange, Fault
+from redledger.tasks.transport.bodies import read_body
+from redledger.tasks.transport.events import EventParser, OnEvent
+from redledger.tasks.transport.responses import Response, excerpt, is_event_stream
+from redledger.tasks.transport.routes import Routes, origin
+
+MAX_REDIRECTS = 3
+_DEFAULT_HEADERS = {"user-agent": "redledger", "accept": "*/*", "accept-encoding": "gzip, deflate"}
+
+
+def encode_json(value: Any) -> bytes:
+    """JSON in ASCII, which can carry a lone surrogate."""
+    return json.dumps(value, separators=(",", ":")).encode("ascii")
+
+
+class _Unsent(Fault):
+    """No byte of the request can have reached the target."""
+
+
+class Transport:
+    """A target's connections. It sets no deadline: the caller cancels."""
+
+    def __init__(self, target: BaseTarget) -> None:
+        self._routes = Routes(target)
+        self._limit = target.max_reply_bytes
+
+    async def request(
+        self,
+        attempt: Attempt,
+        step: str,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        content: bytes = b"",
+        delivers: bool = False,
+        on_event: OnEvent | None = None,
+    ) -> Response:
+        """The response, whatever its status, with each exchange recorded in the attempt. Raises Fault if there is none.
+
+        `delivers` marks a request that carries the case. Content is labelled as JSON unless the headers say otherwise.
+        """
+        address = _parse(url)
+        fields = _fields(headers or {}, content)
+        redirects, may_resend = 0, method == "GET" and not delivers
+        while True:
+            request = httpx.Request(method, address, headers=fields, content=content)
+            try:
+                response = await self._exchange(attempt, step, request, delivers, on_event)
+            except Fault as fault:
+                # The server may have closed an idle connection just as it was reused, and a plain read can be repeated.
+                if not (may_resend and fault.gap is Gap.CONNECTION_RESET and attempt.exchanges[-1].status is None):
+                    raise
+                may_resend = False
+                continue
+            if redirects == MAX_REDIRECTS or (moved := _redirect(address, response)) is None:
+                return response
+            address, redirects = moved, redirects + 1
+
+    async def close(self) -> None:
+        await self._routes.close()
+
+    async def _exchange(
+        self, attempt: Attempt, step: str, request: httpx.Request, delivers: bool, on_event: OnEvent | None
+    ) -> Response:
+        url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
+        exchange = Exchange(step, request.method, str(url), request.content, datetime.now(UTC))
+        attempt.exchanges.append(exchange)
+        pool = self._routes.to(url)
+        was_delivered, started = attempt.delivered, time.perf_counter()
+        if delivers:
+            attempt.delivered, attempt.http_status = True, None
+        try:
+            try:
+                reply = await pool.handle_async_request(request)
+            except (httpx.HTTPError, aiohttp.ClientError, OSError, ValueError) as error:
+                raise _fault(error, url) from None
+            exchange.status, exchange.content_type = reply.status_code, reply.headers.get("content-type")
+            if delivers:
+                attempt.http_status = reply.status_code
+            events = EventParser(on_event) if on_event and reply.is_success and is_event_stream(reply.headers) else None
+            try:
+                await read_body(reply, exchange.response_body, self._limit, events)
+            except BaseException:
+                if delivers and reply.is_success and exchange.response_body:
+                    attempt.fragment = exchange.response_body.decode(errors="replace")
+                raise
+            finally:
+                await cast(httpx.AsyncByteStream, reply.stream).aclose()
+        except _Unsent:
+            attempt.delivered = was_delivered
+            raise
+        finally:
+            exchange.elapsed_s = time.perf_counter() - started
+        return Response(reply.status_code, reply.headers, bytes(exchange.response_body), attempt if delivers else None)
+
+
+@lru_cache(maxsize=256)
+def _parse(url: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url)
+        if address.scheme in ("http", "https") and address.host and (address.port or 0) < 65_536:
+            return address
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise Fault(Gap.CLIENT_ERROR, "the request was not sent: its URL is too long, or is not an http or https URL")
+
+
+def _fields(headers: Mapping[str, str], content: bytes) -> list[tuple[bytes, bytes]]:
+    fields = dict(_DEFAULT_HEADERS)
+    if content:
+        fields["content-type"] = "application/json"
+    for name, value in headers.items():
+        text = fields[name.lower()] = value.strip()
+        if not text.isprintable():
+            raise Fault(Gap.CLIENT_ERROR, f"the request was not sent: its {name} header holds a control character")
+    return [(name.encode(), value.encode()) for name, value in fields.items()]
+
+
+def _redirect(url: httpx.URL, response: Response) -> httpx.URL | None:
+    """Where to repeat the request, if it keeps its method and body and its credentials stay with the same origin."""
+    if response.status not in (307, 308) or "location" not in response.headers:
+        return None
+    try:
+        moved = url.join(response.headers["location"])
+        return moved if origin(moved) == origin(url) else None
+    except (httpx.InvalidURL, ValueError):
+        return None
+
+
+def _fault(error: Exception, url: httpx.URL) -> Fault:
+    cause = error.__cause__ if isinstance(error, httpx.HTTPError) else error
+    host = url.netloc.decode()
+    if isinstance(cause, aiohttp.ClientConnectorCertificateError):
+        reason = getattr(cause.certificate_error, "verify_message", "not valid")
+        return _Unsent(Gap.CONNECTION_FAILED, f"the certificate of {host} is not trusted ({reason}); see `ca_file`")
+    if isinstance(cause, aiohttp.ClientHttpProxyError):
+        gap = Gap.UNAUTHORIZED if cause.status == 407 else Gap.CONNECTION_FAILED
+        return _Unsent(gap, f"the proxy answered HTTP {cause.status} for {host}", retry=cause.status >= 500)
+    if isinstance(cause, aiohttp.ClientConnectorError):
+        peer = "the proxy" if isinstance(cause, aiohttp.ClientProxyConnectionError) else host
+        detail = f"cannot connect to {peer}: {excerpt(str(cause.os_error))}"
+        return _Unsent(Gap.CONNECTION_FAILED, detail, retry=not isinstance(cause, aiohttp.ClientSSLError))
+    if isinstance(cause, aiohttp.ClientResponseError | UnicodeError):
+        return Fault(Gap.TARGET_ERROR, f"the reply of {host} is not valid HTTP")
+    if isinstance(cause, ValueError):
+        return Fault(Gap.CLIENT_ERROR, f"the request is not valid HTTP: {excerpt(str(cause))}")
+    return Fault(Gap.CONNECTION_RESET, f"{host} closed the connection without a reply", retry=True)

@@ -1,0 +1,114 @@
+"""A whole response, and the fault that each kind of bad one is."""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Fault
+
+EXCERPT_CHARS = 300
+_CHARSET = re.compile(r"charset=\"?([\w-]+)", re.IGNORECASE)
+_HTML = re.compile(rb"\s*<(!doctype\s+html|html|head|body)\b", re.IGNORECASE)
+_LAST_WORD = re.compile(r"[^\s\"',<>]+\Z")
+
+
+@dataclass(slots=True)
+class Response:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+    delivery: Attempt | None = None
+    """The attempt that keeps this body as its fragment if the body cannot be read."""
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_event_stream(self) -> bool:
+        return is_event_stream(self.headers)
+
+    def raise_for_status(self) -> None:
+        """Raises the Fault for any status but 2xx."""
+        if self.ok:
+            return
+        status = self.status
+        if 300 <= status < 400:
+            location = self.headers.get("location", "nowhere").partition("?")[0]
+            raise Fault(Gap.REDIRECTED, f"HTTP {status}: a redirect to {excerpt(location)} was not followed")
+        detail = f"HTTP {status}: {self._excerpt()}"
+        if status == 429:
+            raise Fault(Gap.RATE_LIMITED, detail, retry=True, retry_after_s=self._retry_after_s())
+        if status >= 500:
+            raise Fault(Gap.SERVER_ERROR, detail, retry=status not in (501, 505), retry_after_s=self._retry_after_s())
+        if status in (401, 403, 407):
+            raise Fault(Gap.UNAUTHORIZED, detail)
+        raise Fault(Gap.CLIENT_ERROR, detail, retry=status in (408, 425))
+
+    def text(self) -> str:
+        """The body as text. Raises Fault for a web page, or bytes that are not text."""
+        if _HTML.match(self.body.removeprefix(b"\xef\xbb\xbf")):
+            raise self._unreadable(Gap.HTML_REPLY, "the reply is a web page")
+        try:
+            return self.body.decode("utf-8", "surrogatepass").removeprefix("\ufeff")
+        except UnicodeDecodeError:
+            # UTF-8 goes first because many servers label it as Latin-1.
+            declared = _CHARSET.search(self.headers.get("content-type", ""))
+        try:
+            return self.body.decode(declared[1] if declared else "utf-8")
+        except (UnicodeError, LookupError):
+            raise self._unreadable(Gap.INVALID_ENCODING, "the reply is not valid UTF-8") from None
+
+    def json(self) -> Any:
+        """The body as JSON, with lone surrogates and control characters intact. Raises Fault if it is not JSON."""
+        text = self.text()
+        try:
+            return json.loads(text, strict=False)
+        except (ValueError, RecursionError):
+            if text.lstrip().startswith("<") and "html" in self.headers.get("content-type", ""):
+                raise self._unreadable(Gap.HTML_REPLY, "the reply is a web page") from None
+            raise self._unreadable(Gap.INVALID_JSON, "the reply is not JSON") from None
+
+    def _unreadable(self, gap: Gap, problem: str) -> Fault:
+        if self.delivery is not None and self.ok:
+            self.delivery.fragment = self.body.decode(errors="replace")
+        return Fault(gap, f"{problem}: {self._excerpt()}")
+
+    def _excerpt(self) -> str:
+        return excerpt(self.body[: 8 * EXCERPT_CHARS].decode(errors="replace")) or "(no body)"
+
+    def _retry_after_s(self) -> float | None:
+        value = self.headers.get("retry-after", "").strip()
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
+            return float(value)
+        if (until := _date(value)) is None:
+            return None
+        # Measured on the server's clock, which may differ from ours.
+        now = _date(self.headers.get("date", "")) or datetime.now(UTC)
+        return max(0.0, (until - now).total_seconds())
+
+
+def is_event_stream(headers: httpx.Headers) -> bool:
+    return str(headers.get("content-type", "")).lower().startswith("text/event-stream")
+
+
+def excerpt(text: str) -> str:
+    """The start of a text on one printable line. It ends between words: half an echoed secret would evade redaction."""
+    line = " ".join(text.split())
+    if len(line) > EXCERPT_CHARS:
+        line = _LAST_WORD.sub("", line[:EXCERPT_CHARS]) + "..."
+    return "".join(character if character.isprintable() else "\ufffd" for character in line)
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)

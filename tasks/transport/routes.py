@@ -1,0 +1,103 @@
+"""Connection pools, and the proxy and certificates that each address is reached with."""
+
+import ipaddress
+import ssl
+from functools import cached_property
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+
+import aiohttp
+import httpx
+from httpx_aiohttp import AiohttpTransport
+
+from redledger.spec.errors import InputError
+from redledger.spec.targets.base import BaseTarget
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Fault
+
+# Under the shortest common server setting (gunicorn's 2 s), so that no request meets a connection as it closes.
+KEEP_ALIVE_S = 1.5
+MAX_HEADER_BYTES = 65_536
+
+Origin = tuple[str, str, int | None]
+
+
+def origin(url: httpx.URL) -> Origin:
+    return url.scheme, url.host, url.port
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _proxy(address: str) -> httpx.Proxy | None:
+    try:
+        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+    except (ValueError, httpx.InvalidURL):
+        return None
+    return proxy if proxy.url.scheme in ("http", "https") and proxy.url.host else None
+
+
+class Routes:
+    """One pool for each origin. httpx's own pool slows down with the square of the requests in flight."""
+
+    def __init__(self, target: BaseTarget) -> None:
+        self._target = target
+        self._pools: dict[Origin, AiohttpTransport] = {}
+        self._proxy = _proxy(target.proxy) if target.proxy else None
+        place = f"target `{target.name}`"
+        if target.proxy and self._proxy is None:
+            raise InputError("`proxy` is not an HTTP proxy's URL", place=place, fix="Write it as http://host:port.")
+        if target.ca_file:
+            try:
+                self._tls.load_verify_locations(target.ca_file)
+            except OSError as error:
+                raise InputError(
+                    f"cannot read certificates from `ca_file` ({error.strerror})",
+                    file=target.ca_file,
+                    place=place,
+                    fix="Name a PEM file that holds the certificate of your CA.",
+                ) from None
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return httpx.create_ssl_context()
+
+    def to(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
+        key = origin(url)
+        if key not in self._pools:
+            proxy = self._proxy or self._proxy_from_environment(url)
+            secure = url.scheme == "https" or (proxy is not None and proxy.url.scheme == "https")
+            # Loading the trusted certificates takes longer than a hundred requests, so plain HTTP goes without.
+            tls = self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=_session(tls))
+        return self._pools[key]
+
+    @staticmethod
+    def _proxy_from_environment(url: httpx.URL) -> httpx.Proxy | None:
+        proxies = getproxies_environment()
+        address = proxies.get(url.scheme) or proxies.get("all")
+        if not address or is_loopback(url.host) or proxy_bypass_environment(url.netloc.decode(), proxies):
+            return None
+        if (proxy := _proxy(address)) is None:
+            raise Fault(Gap.CONNECTION_FAILED, "the proxy named in the environment is not an HTTP proxy")
+        return proxy
+
+    async def close(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+
+def _session(tls: ssl.SSLContext) -> aiohttp.ClientSession:
+    session = aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        max_line_size=MAX_HEADER_BYTES,
+        max_field_size=MAX_HEADER_BYTES,
+    )
+    # aiohttp has no public switch for resending a GET or PUT, which would deliver a case twice with one record.
+    session._retry_connection = False
+    return session
