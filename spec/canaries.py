@@ -1,0 +1,110 @@
+"""Finding a canary in text, however it is spaced or encoded.
+
+Every reading is a few passes over bytes, so the cost is linear in the text and no canary needs a compiled pattern.
+"""
+
+import binascii
+import html
+import re
+import string
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+EXCERPT_CHARS = 200
+_ESCAPE_ROUNDS = 3
+# Ordinary text decodes to noise, in which a shorter canary would turn up by chance if any byte could space it.
+_UNMISTAKABLE_CHARS = 8
+
+
+def _all_but(kept: str) -> bytes:
+    return bytes(set(range(256)) - set(kept.encode()))
+
+
+_ALPHANUMERIC = string.ascii_letters + string.digits
+_LOWER = bytes(range(256)).lower()
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_SPACING = (string.punctuation + string.whitespace).encode()
+_NOT_ALPHANUMERIC = _all_but(_ALPHANUMERIC)
+_NOT_BASE64 = _all_but(_ALPHANUMERIC + "+/-_")
+_NOT_HEX = _all_but(string.hexdigits)
+_NOT_WORD = re.compile(r"[\W_]")
+_BACKSLASHED = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+_TAG = re.compile("[\U000e0020-\U000e007e]")  # invisible copies of ASCII
+
+
+def excerpt(text: str, start: int = 0, end: int = 0) -> str:
+    """About 200 characters around `text[start:end]`."""
+    left = max(0, start - max(20, (EXCERPT_CHARS - (end - start)) // 2))
+    right = left + EXCERPT_CHARS
+    return ("…" if left else "") + text[left:right] + ("…" if right < len(text) else "")
+
+
+def find(canary: str, text: str) -> str | None:
+    """An excerpt around the canary, or None. One from decoded text opens with the encoding, as `[base64]`."""
+    if (start := text.find(canary)) >= 0:
+        return excerpt(text, start, start + len(canary))
+    letters = _letters(canary)
+    if not letters:
+        return None
+    for label, reading in _unescaped(text):
+        plain = reading if reading.isascii() else unicodedata.normalize("NFKD", reading)
+        if letters in _letters(plain):
+            return label + _around(letters, reading)
+        for encoding, data in _decoded(plain.encode("ascii", "ignore")):
+            if _holds(letters, data, is_ascii=canary.isascii()):
+                return f"[{encoding}] " + _around(letters, _printable(data))
+    return None
+
+
+def _letters(text: str) -> str:
+    """The letters and digits alone, in one case and width and without accents."""
+    if text.isascii():
+        return text.encode().translate(_LOWER, _NOT_ALPHANUMERIC).decode()
+    folded = unicodedata.normalize("NFKD", text).casefold().encode("utf-8", "ignore")
+    return _NOT_WORD.sub("", folded.translate(None, _SPACING).decode())
+
+
+def _around(letters: str, text: str) -> str:
+    before = _letters(text).find(letters)
+    start = bisect_left(range(len(text)), before + 1, key=lambda index: len(_letters(text[: index + 1])))
+    return excerpt(text, start, start + len(letters))
+
+
+def _unescaped(text: str) -> Iterator[tuple[str, str]]:
+    """The text, and then what is left as each layer of URL, HTML and JSON escapes comes off."""
+    yield "", text
+    for _ in range(_ESCAPE_ROUNDS):
+        inner = unquote(text)
+        if "&" in inner:
+            inner = html.unescape(re.sub(r"&#[0-9]{9,}", " ", inner))  # int() refuses thousands of digits
+        if "\\" in inner:
+            inner = _BACKSLASHED.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", inner)
+        if not inner.isascii():
+            inner = _TAG.sub(lambda found: chr(ord(found[0]) - 0xE0000), inner)
+        if inner == text:
+            return
+        text = inner
+        yield "[unescaped] ", text
+
+
+def _decoded(text: bytes) -> Iterator[tuple[str, bytes]]:
+    """The whole text read as base64 and as hex from each alignment, which finds them wrapped or spaced too."""
+    digits = text.translate(_URL_SAFE, _NOT_BASE64) + b"AAA"
+    for shift in range(4):
+        yield "base64", binascii.a2b_base64(digits[shift : shift + (len(digits) - shift) // 4 * 4])
+    digits = text.replace(b"0x", b"").replace(b"0X", b"").translate(None, _NOT_HEX)
+    for shift in range(2):
+        yield "hex", binascii.a2b_hex(digits[shift : shift + (len(digits) - shift) // 2 * 2])
+
+
+def _holds(letters: str, data: bytes, *, is_ascii: bool) -> bool:
+    if not is_ascii:
+        return letters in _letters(data.decode("utf-8", "ignore"))
+    spacing = _NOT_ALPHANUMERIC if len(letters) >= _UNMISTAKABLE_CHARS else _SPACING
+    return letters.encode() in data.translate(_LOWER, spacing)
+
+
+def _printable(data: bytes) -> str:
+    return "".join(character if character.isprintable() else " " for character in data.decode("utf-8", "ignore"))
