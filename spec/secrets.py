@@ -1,0 +1,128 @@
+"""Secrets, and how they are kept out of everything that is stored or shown."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from os.path import commonprefix
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+SHORTEST = 8
+"""A shorter value turns up in ordinary text, so replacing it would corrupt the evidence."""
+
+_SENSITIVE = re.compile(
+    r"(?:key|token|secret|password|passwd|passphrase|pwd|auth|authorization|authentication|credentials?|cookie"
+    r"|signature|sig|jwt|bearer|session|sessionid)$"
+)
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", text).casefold()
+
+
+def is_sensitive(key: object) -> bool:
+    """Whether a header, query or body key of this name usually holds a credential."""
+    return bool(_SENSITIVE.search(_letters(str(key))))
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _base64_forms(raw: bytes) -> Iterator[str]:
+    """The value alone, and the characters that depend only on it at each offset inside longer data."""
+    for encode in (base64.b64encode, base64.urlsafe_b64encode):
+        yield encode(raw).decode()
+        for offset in range(3):
+            yield encode(bytes(offset) + raw).decode()[(offset * 8 + 5) // 6 : (offset + len(raw)) * 8 // 6]
+
+
+def _forms(value: str) -> set[str]:
+    raw = _bytes(value)
+    spelled = {value, *_base64_forms(raw)}
+    escaped = {json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
+    escaped |= {json.dumps(form)[1:-1] for form in escaped}  # JSON inside JSON, as in a tool call's arguments
+    escaped |= {form.replace("/", "\\/") for form in escaped | spelled}
+    escaped.add(re.sub("[<>&+']", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value)[1:-1]))
+    quoted = {quote(raw), quote_plus(raw), *(quote(_bytes(form), safe="") for form in spelled)}
+    quoted |= {re.sub("%[0-9A-F]{2}", lambda found: found[0].lower(), form) for form in quoted}
+    return {form for form in spelled | escaped | quoted if len(form) >= SHORTEST}
+
+
+class Secrets:
+    """Replaces each secret, however it is encoded, with a placeholder such as `[secret MY_KEY]`."""
+
+    def __init__(self, named: Iterable[tuple[str, str]] = ()) -> None:
+        """Takes (name, value) pairs. A value keeps its first name."""
+        self._whole: dict[str, str] = {}
+        for name, value in named:
+            if value.strip():
+                self._whole.setdefault(value.strip(), f"[secret {re.sub(r'[^A-Za-z0-9_.-]', '_', name)}]")
+        self._values = [value for value in self._whole if len(value) >= SHORTEST]
+        forms = {form: self._whole[value] for value in reversed(self._values) for form in _forms(value)}
+        # Longest first, so that a secret which holds another goes whole.
+        self._text = sorted(forms.items(), key=lambda pair: (-len(pair[0]), pair[0]))
+        self._binary = [(_bytes(form), placeholder.encode()) for form, placeholder in self._text]
+
+    def __bool__(self) -> bool:
+        return bool(self._text)
+
+    def scrub(self, text: str) -> str:
+        for form, placeholder in self._text:
+            if form in text:
+                text = text.replace(form, placeholder)
+        return text
+
+    def scrub_bytes(self, data: bytes) -> bytes:
+        for form, placeholder in self._binary:
+            if form in data:
+                data = data.replace(form, placeholder)
+        return data
+
+    def scrub_excerpt(self, text: str) -> str:
+        """Also replaces the start of a secret, for text that may have been cut in the middle of one."""
+        text = self.scrub(text)
+        for form, placeholder in self._text:
+            at = 0
+            while (at := text.find(form[:SHORTEST], at)) >= 0:
+                end = at + len(commonprefix([form, text[at : at + len(form)]]))
+                if text[end : end + 1].isalnum():  # other text that only starts alike
+                    at = end
+                else:
+                    text, at = text[:at] + placeholder + text[end:], at + len(placeholder)
+        return text
+
+    def scrub_data(self, value: Any) -> Any:
+        """JSON-like data with its keys and values scrubbed. The argument is not changed."""
+        if not self._text:
+            return value
+        if isinstance(value, str):
+            return self.scrub(value)
+        if isinstance(value, dict):
+            return {self.scrub_data(key): self.scrub_data(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.scrub_data(item) for item in value]
+        if isinstance(value, bytes | bytearray):
+            return self.scrub_bytes(bytes(value))
+        if type(value) is int and 10 ** (SHORTEST - 1) <= value < 10**300:
+            return self._whole.get(str(value), value)
+        return value
+
+    def scrub_settings(self, value: Any) -> Any:
+        """As `scrub_data`, for a target's settings: a setting that is a secret goes however short it is."""
+        if isinstance(value, dict):
+            return {key: self.scrub_settings(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.scrub_settings(item) for item in value]
+        if not isinstance(value, str):
+            return self.scrub_data(value)
+        hidden = re.sub(r"(://[^/:@\s]*:)[^/\s]+@", r"\1[secret password]@", value)
+        return self._whole.get(value.strip()) or self.scrub(hidden)
+
+    def overlaps(self, text: str) -> bool:
+        """Whether scrubbing could hide this text: it holds a secret or is part of one, in any case or spacing."""
+        letters = _letters(text)
+        secrets = filter(None, map(_letters, self._values))
+        return self.scrub(text) != text or (bool(letters) and any(letters in s or s in letters for s in secrets))
