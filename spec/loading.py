@@ -57,7 +57,8 @@ def _validate(data: Any, folder: Path, unset: Mapping[Loc, str]) -> Evaluation:
         try:
             return Evaluation.model_validate(data, context={"folder": folder})
         except ValidationError as error:
-            refused = {follow(data, detail["loc"]) for detail in error.errors()}
+            refused = {follow(data, detail["loc"], detail["input"]) for detail in error.errors()}
+        refused -= {place[:length] for place in refused for length in range(len(place))}  # echoes in their parents
         for loc, text in unset.items():
             if any(loc[: len(place)] == place for place in refused):
                 parent = data

@@ -4,7 +4,6 @@ import base64
 import json
 import re
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -51,6 +50,10 @@ def _forms(value: str) -> set[str]:
     return {form for form in spelled | escaped | quoted if len(form) >= SHORTEST}
 
 
+def _shared_length(form: str, text: str) -> int:
+    return next((index for index, character in enumerate(text) if character != form[index]), len(text))
+
+
 class Secrets:
     """Replaces each secret, however it is encoded, with a placeholder such as `[secret MY_KEY]`."""
 
@@ -84,10 +87,10 @@ class Secrets:
     def scrub_excerpt(self, text: str) -> str:
         """Also replaces the start of a secret, for text that may have been cut in the middle of one."""
         text = self.scrub(text)
-        for form, placeholder in self._text:
+        for start, placeholder in {form[:SHORTEST]: placeholder for form, placeholder in self._text}.items():
             at = 0
-            while (at := text.find(form[:SHORTEST], at)) >= 0:
-                end = at + len(commonprefix([form, text[at : at + len(form)]]))
+            while (at := text.find(start, at)) >= 0:
+                end = at + max(_shared_length(form, text[at : at + len(form)]) for form, _ in self._text)
                 if text[end : end + 1].isalnum():  # other text that only starts alike
                     at = end
                 else:
