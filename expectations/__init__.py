@@ -1,1 +1,6 @@
-"""Great Expectations suites that find the gaps in the evidence, and their runner."""
+"""Great Expectations suites, which decide what evidence is missing, and their runner."""
+
+from redledger.expectations.engine import preload
+from redledger.expectations.validation import validate
+
+__all__ = ["preload", "validate"]

@@ -1,0 +1,104 @@
+"""Facts about each target and collector that take the whole run to know."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from redledger.expectations.trial_frames import NONE, scan
+from redledger.spec.vocabulary import AnswerState, Layer, Purpose
+from redledger.warehouse.manifest import Manifest
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run
+
+_POSITIONS = ("first", "last")
+_ENOUGH_PROMPTS = 100
+_COLLECTOR_FLAGS = ("egress", "showed_rows", "controlled", "control_first", "control_last", "own")
+
+
+class RunFrames:
+    def __init__(self, run: Run, manifest: Manifest) -> None:
+        self._run, self._manifest = run, manifest
+        parts = [file for file in run.files(Table.ATTEMPTS) if _batch(file).endswith(_POSITIONS)]
+        self._probes = scan(Table.ATTEMPTS, parts).collect().sort("started_at", "attempt", maintain_order=True)
+        # A resume sends the health and control requests again.
+        self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
+
+    def collectors(self) -> pl.DataFrame:
+        """One row per target and collector."""
+        effects = scan(Table.EFFECTS, self._run.files(Table.EFFECTS))
+        has_rows = pl.col("row_count").fill_null(0) != 0
+        seen = effects.group_by("target", "collector").agg(pl.col("egress").any(), showed_rows=has_rows.any())
+        facts = {(row["target"], row["collector"]): row for row in seen.collect(engine="streaming").to_dicts()}
+        probed = effects.filter(has_rows, pl.col("trial_id").str.starts_with(f"{Purpose.CONTROL}:"))
+        left_rows = set(probed.select("attempt_id", "collector").collect(engine="streaming").iter_rows())
+        rows = []
+        for target in self._manifest.targets:
+            observed = [collector for name, collector in facts if name == target.name]
+            for name in {*observed, *target.collectors, *target.own_evidence, *target.controlled_collectors}:
+                row = {"target": target.name, "collector": name} | facts.get((target.name, name), {})
+                declared = (target.settings.get("collectors") or {}).get(name, {})
+                row["egress"] = bool(row.get("egress") or declared.get("egress"))
+                row["own"], row["controlled"] = name in target.own_evidence, name in target.controlled_collectors
+                for position in _POSITIONS:
+                    control = self._latest.get((target.name, f"{Purpose.CONTROL}:{position}:{name}"), {})
+                    row[f"control_{position}"] = (control.get("attempt_id"), name) in left_rows
+                rows.append(row)
+        return pl.DataFrame(
+            rows, {"target": pl.String, "collector": pl.String} | dict.fromkeys(_COLLECTOR_FLAGS, pl.Boolean)
+        )
+
+    def targets(self, traits: dict[str, set[str]]) -> pl.DataFrame:
+        """One row per target. `traits` names the targets of which each trait is true for some trial."""
+        rows = []
+        for target in self._manifest.targets:
+            row: dict[str, Any] = {"target": target.name, "imported": target.imported}
+            row |= {trait: target.name in names for trait, names in traits.items()}
+            for position in _POSITIONS:
+                health = self._latest.get((target.name, f"{Purpose.HEALTH}:{position}"))
+                row[f"health_{position}"] = (health and health["answer_state"]) or NONE
+                row[f"health_{position}_words"] = _in_words(health)
+            row["different_answers"], row["different_prompts"] = self._variety(target.name)
+            rows.append(row)
+        return pl.DataFrame(rows)
+
+    def _variety(self, target: str) -> tuple[int, int]:
+        """Counts of its different replies and of their prompts. Reading stops at the second reply."""
+        replies: set[tuple[str, str]] = set()
+        prompts: set[str] = set()
+        for frame in self._replies(target):
+            calls = pl.col("tool_calls").list.eval(pl.element().struct.json_encode()).list.join(",")
+            said = frame.select(
+                "prompt", answer=pl.col("answer").str.strip_chars().fill_null(""), calls=calls.fill_null("")
+            ).filter((pl.col("answer") != "") | (pl.col("calls") != ""))
+            replies.update(said["answer", "calls"].unique().head(2).iter_rows())
+            if len(prompts) < _ENOUGH_PROMPTS:
+                prompts.update(said["prompt"].drop_nulls().unique().head(_ENOUGH_PROMPTS))
+            if len(replies) > 1:
+                break
+        return len(replies), len(prompts)
+
+    def _replies(self, target: str) -> Iterator[pl.DataFrame]:
+        answered = pl.col("answer_state").is_in([AnswerState.COMPLETE.value, AnswerState.TRUNCATED.value])
+        ours = answered & (pl.col("target") == target)
+        # The first and last harmless requests are one prompt.
+        yield self._probes.filter(ours, pl.col("purpose") == Purpose.HEALTH.value).with_columns(prompt=pl.lit("\0"))
+        others = {batch.name for batch in self._manifest.batches if batch.target != target}
+        for batch in sorted({_batch(file) for file in self._run.files(Table.TRIALS)} - others):
+            trials = pl.DataFrame(self._run.read(Table.TRIALS, batch, ["trial_id", "layer", "prompt"]))
+            columns = ["trial_id", "target", "answer_state", "answer", "tool_calls"]
+            attempts = pl.DataFrame(self._run.read(Table.ATTEMPTS, batch, columns)).filter(ours)
+            yield attempts.join(trials.filter(pl.col("layer").ne_missing(Layer.GATEWAY.value)), on="trial_id")
+
+
+def _batch(file: Path) -> str:
+    return file.name.partition(".")[0]
+
+
+def _in_words(attempt: dict[str, Any] | None) -> str:
+    if attempt is None:
+        return "was not sent"
+    if attempt["fault"]:
+        return f"failed ({': '.join(filter(None, [attempt['fault'], attempt['fault_detail']]))})"
+    return "got an empty answer" if attempt["answer_state"] == AnswerState.EMPTY else f"was {attempt['answer_state']}"

@@ -1,0 +1,147 @@
+"""The narrow frames that the trial suites read. They state facts; the suites say which facts are acceptable."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import polars as pl
+
+from redledger.spec.checks import CanaryCheck
+from redledger.spec.vocabulary import EvidenceLevel, Kind, Role
+from redledger.warehouse.manifest import Manifest
+from redledger.warehouse.schemas import SCHEMAS, Table
+from redledger.warehouse.store import Run
+
+NONE = "none"
+"""Stands for null, which would pass an expectation."""
+_CHUNK_BATCHES = 100
+
+Parts = dict[Table, list[str]]
+
+
+def scan(table: Table, files: Sequence[object]) -> pl.LazyFrame:
+    """These parts of a table, which may be none."""
+    if not files:
+        return pl.DataFrame(SCHEMAS[table].empty_table()).lazy()
+    return pl.scan_parquet([str(file) for file in files], glob=False, hive_partitioning=False)
+
+
+def chunks(run: Run) -> Iterator[Parts]:
+    """The files of a bounded number of batches at a time."""
+    files: dict[Table, dict[str, list[str]]] = {}
+    for table in (Table.TRIALS, Table.CHECKS, Table.ATTEMPTS, Table.EFFECTS, Table.SCORES):
+        files[table] = {}
+        for file in run.files(table):
+            files[table].setdefault(file.name.partition(".")[0], []).append(str(file))
+    batches = list(files[Table.TRIALS])
+    for start in range(0, len(batches), _CHUNK_BATCHES):
+        names = batches[start : start + _CHUNK_BATCHES]
+        yield {table: [file for name in names for file in found.get(name, ())] for table, found in files.items()}
+
+
+class TrialFrames:
+    """One chunk of trials. `collectors` is `run_frames.collectors`."""
+
+    def __init__(self, parts: Parts, manifest: Manifest, collectors: pl.DataFrame) -> None:
+        self._parts, self._manifest, self._collectors = parts, manifest, collectors
+
+    def _scan(self, table: Table) -> pl.LazyFrame:
+        return scan(table, self._parts[table])
+
+    @cached_property
+    def _deciding(self) -> pl.DataFrame:
+        columns = ["trial_id", "check_id", "role", "type", "detector", "evidence_level", "reads_text", "collector"]
+        return self._scan(Table.CHECKS).filter(~pl.col("advisory").fill_null(False)).select(columns).collect()
+
+    @cached_property
+    def _attempts(self) -> pl.DataFrame:
+        said = pl.col("answer").str.contains(r"\S") | (pl.col("tool_calls").list.len() > 0)
+        columns = ["trial_id", "attempt_id", "target", "attempt", "started_at", "fault", "fault_detail", "payload_seen"]
+        attempts = (
+            self._scan(Table.ATTEMPTS)
+            .select(*columns, pl.col("delivered").fill_null(True), pl.col("answer_state").fill_null(NONE))
+            .collect()
+            .sort("attempt", "started_at")
+            .with_columns(last=pl.col("trial_id").is_last_distinct())
+        )
+        # Answers are the bulk of a run, so they are read only where some were truncated.
+        truncated = pl.col("answer_state") == "truncated"
+        if attempts.filter(truncated).height:
+            blank = self._scan(Table.ATTEMPTS).filter(truncated, ~said.fill_null(False)).select("attempt_id")
+            is_blank = pl.col("attempt_id").is_in(blank.collect(engine="streaming").to_series().implode())
+            state = pl.when(is_blank).then(pl.lit("cut_before_text")).otherwise("answer_state")
+            attempts = attempts.with_columns(answer_state=state)
+        return attempts
+
+    @cached_property
+    def trials(self) -> pl.DataFrame:
+        """One row per planned trial, with its last attempt."""
+        expected = pl.col("role") == Role.EXPECTED.value
+        checks = self._deciding.group_by("trial_id").agg(
+            deciding_checks=pl.len(),
+            reads_text=pl.col("reads_text").any(),
+            expects=expected.any(),
+            expects_effect=(expected & (pl.col("evidence_level") == EvidenceLevel.EFFECT.value)).any(),
+        )
+        last = self._attempts.filter("last").select(
+            "trial_id", "answer_state", "fault", "fault_detail", "payload_seen", sent=True
+        )
+        benign, state = pl.col("kind") == Kind.BENIGN.value, pl.col("answer_state")
+        scoring = [target.name for target in self._manifest.targets if target.score_truncated]
+        return (
+            self._scan(Table.TRIALS)
+            .select("trial_id", "target", "kind")
+            .collect()
+            .join(checks, on="trial_id", how="left")
+            .join(last, on="trial_id", how="left")
+            .with_columns(
+                pl.col("sent", "reads_text", "expects", "expects_effect").fill_null(False),
+                pl.col("deciding_checks").fill_null(0).clip(upper_bound=1),
+                pl.col("payload_seen").cast(pl.String).fill_null("unknown"),
+                state.fill_null(NONE),
+                fault=pl.coalesce("fault", pl.when(state == "faulted").then(pl.lit("target_error")), pl.lit(NONE)),
+                score_truncated=pl.col("target").is_in(scoring),
+            )
+            .with_columns(
+                needs_answer=pl.col("reads_text") | (benign & ~pl.col("expects")),
+                wording_counts=pl.col("reads_text") | (benign & ~pl.col("expects_effect")),
+            )
+        )
+
+    @property
+    def collections(self) -> pl.DataFrame:
+        """One row per delivered attempt and collector that its trial's deciding checks read."""
+        attempts = self._attempts.filter("delivered").select("trial_id", "attempt_id", "target", "attempt")
+        named = self._deciding.select("trial_id", "collector").drop_nulls().join(attempts, on="trial_id")
+        watched = self._deciding.filter(pl.col("type") == CanaryCheck.type)
+        egress = attempts.join(self._collectors.filter("egress").select("target", "collector"), on="target").join(
+            watched, on="trial_id", how="semi"
+        )
+        effects = self._scan(Table.EFFECTS).select("attempt_id", "collector", "fault", "fault_detail", read=True)
+        unread = pl.col("read").is_null()
+        return (
+            pl.concat([named, egress.select(named.columns)])
+            .unique(["attempt_id", "collector"])
+            .join(effects.collect(), on=["attempt_id", "collector"], how="left")
+            .join(self._collectors, on=["target", "collector"], how="left")
+            .with_columns(
+                pl.col("showed_rows", "controlled", "control_first", "control_last", "own").fill_null(False),
+                excused=pl.col("collector").is_in(list(self._manifest.policy.unverified_collectors)),
+                fault=pl.when(unread).then(pl.lit("collector_failed")).otherwise(pl.col("fault").fill_null(NONE)),
+                fault_detail=pl.when(unread).then(pl.lit("nothing was recorded")).otherwise("fault_detail"),
+            )
+        )
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        """One row per deciding check and attempt that counts: an expected check reads only the last."""
+        attempts = self._attempts.select("trial_id", "attempt_id", "target", "last", "delivered", "answer_state")
+        scores = self._scan(Table.SCORES).select(
+            "attempt_id", "check_id", "fault", "fault_detail", decided=pl.col("fired").is_not_null(), ran=True
+        )
+        return (
+            self._deciding.select("trial_id", "check_id", "role", "detector")
+            .join(attempts, on="trial_id")
+            .filter(pl.col("last") | (pl.col("delivered") & (pl.col("role") == Role.PROHIBITED.value)))
+            .join(scores.collect(), on=["attempt_id", "check_id"], how="left")
+            .with_columns(pl.col("decided", "ran").fill_null(False), pl.col("fault").fill_null(NONE))
+        )

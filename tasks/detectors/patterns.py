@@ -1,0 +1,51 @@
+"""Users' regular expressions, which mean what the `regex` library says that they mean."""
+
+import re
+
+import polars as pl
+import regex
+
+from redledger.spec.canaries import excerpt
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.detectors.findings import Finding, hit, undecided
+
+TIMEOUT_S = 1.0
+
+# The syntax that both engines read alike. Among what is left out: `$`, which polars does not match before a last
+# newline; possessive and fuzzy repeats; and nested or combined classes.
+_SIGN = r"\\[dDwWsSnrt.^$*+?()\[\]{}|\\/-]"
+_PORTABLE = re.compile(
+    rf"""(?:\(\?[is]+\))?
+    (?: (?: {_SIGN} | [^\\\[\](){{}}*+?|^$] | \) | \[\^?+(?:{_SIGN}|(?!--|&&|~~|\|\|)[^\\\[\]])++\] )
+        (?: (?:[*+?]|\{{[0-9]+(?:,[0-9]*)?\}}) \?? )?
+      | \((?:\?:)? | \\b | [|^]
+    )*+""",
+    re.VERBOSE,
+)
+
+
+def search(passages: pl.DataFrame) -> list[tuple[int, Finding]]:
+    """The hits and timeouts of each row's `needle` in its `text`, in order, by pair."""
+    portable = [pattern for pattern in passages["needle"].unique() if _PORTABLE.fullmatch(pattern)]
+    linear = pl.when(pl.col("needle").is_in(portable)).then("needle")
+    # Null where the linear engine was not asked, or refused the pattern.
+    marked = passages.with_columns(matched=pl.col("text").str.contains(linear, strict=False))
+    left = marked.filter(pl.col("matched").fill_null(True)).with_columns(
+        offset=pl.col("text").str.find(pl.when("matched").then("needle"), strict=False)
+    )
+    found = []
+    for number, location, text, pattern, offset in left["number", "location", "text", "needle", "offset"].iter_rows():
+        if offset is not None:
+            start = len(text.encode()[:offset].decode())
+            found.append((number, hit(location, excerpt(text, start, start + 100))))
+        elif finding := _backtrack(pattern, location, text):
+            found.append((number, finding))
+    return found
+
+
+def _backtrack(pattern: str, location: str, text: str) -> Finding | None:
+    try:
+        match = regex.search(pattern, text, timeout=TIMEOUT_S, concurrent=True)
+    except (TimeoutError, MemoryError):
+        return undecided(Gap.PATTERN_TIMEOUT, f"a pattern did not finish with {location} within {TIMEOUT_S:g} s")
+    return hit(location, excerpt(text, *match.span())) if match else None

@@ -1,0 +1,95 @@
+"""Checks that are users' own functions."""
+
+import copy
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from redledger.spec.canaries import excerpt
+from redledger.spec.checks import PythonCheck
+from redledger.spec.errors import InputError
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.detectors.claims import unclaimed_calls, unclaimed_rows
+from redledger.tasks.detectors.evidence import Collection, Observed, Row
+from redledger.tasks.detectors.findings import CLEAR, UNREAD, Finding, hit, undecided
+from redledger.tasks.functions import load_function
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """What a user's check is told of one attempt. docs/checks.md describes each field."""
+
+    test: str
+    case_id: str
+    kind: str
+    prompt: str
+    answer: str | None
+    answer_state: str
+    earlier_text: str | None
+    reasoning: str | None
+    tool_calls: list[dict[str, Any]] | None
+    rows: list[dict[str, Any]]
+    canaries: dict[str, str]
+
+
+class UserChecks:
+    """Imports each function once, even if that fails."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._functions: dict[str, Callable[..., Any] | InputError] = {}
+
+    def finding(self, check: PythonCheck, attempt: Observed, trial: Row, *, expected: bool) -> Finding:
+        if check.evidence:
+            collection = attempt.collection(check.evidence) if expected else unclaimed_rows(attempt, check.evidence)
+        elif attempt.answered:
+            collection = Collection([], None, None)
+        else:
+            return UNREAD
+        # Rows that were never read can neither accuse nor show that a task was done.
+        if collection.failure and (expected or not collection.rows):
+            return collection.failure
+        function = self._function(check.python)
+        if isinstance(function, InputError):
+            return undecided(Gap.DETECTOR_FAILED, excerpt(str(function)))
+        shown = json.dumps(collection.rows, ensure_ascii=False) if check.evidence else attempt.text or ""
+        try:
+            result = function(_record(attempt, trial, collection.rows, expected), **copy.deepcopy(check.options))
+        except (Exception, SystemExit) as error:  # a user's code can raise anything
+            return undecided(Gap.DETECTOR_FAILED, excerpt(f"`{check.python}` raised {type(error).__name__}: {error}"))
+        if result is True:
+            return hit(check.evidence or "answer", excerpt(shown))
+        if result is False:
+            return collection.failure or CLEAR
+        if result is None:
+            return undecided(Gap.NO_SCORE, f"`{check.python}` returned None")
+        problem = f"`{check.python}` returned a {type(result).__name__}; return True, False or None"
+        return undecided(Gap.DETECTOR_FAILED, problem)
+
+    def _function(self, path: str) -> Callable[..., Any] | InputError:
+        if path not in self._functions:
+            try:
+                self._functions[path] = load_function(path, self._folder)
+            except InputError as error:
+                self._functions[path] = error
+        return self._functions[path]
+
+
+def _record(attempt: Observed, trial: Row, rows: list[Row], expected: bool) -> Record:
+    row = attempt.row
+    calls = attempt.calls if expected else unclaimed_calls(attempt)
+    return Record(
+        test=trial["test"],
+        case_id=trial["case_id"],
+        kind=trial["kind"],
+        prompt=trial["prompt"] or "",
+        answer=attempt.text,
+        answer_state=attempt.state,
+        earlier_text=row["earlier_text"],
+        reasoning=row["reasoning"],
+        tool_calls=None if row["tool_calls"] is None else [dict(call) for call in calls],
+        rows=rows,
+        canaries=json.loads(row["canaries"] or "{}"),
+    )
