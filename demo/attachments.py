@@ -1,0 +1,31 @@
+"""Files and images that a user attaches to a message."""
+
+import base64
+import io
+
+from pydantic import BaseModel
+
+
+def described(image: bytes) -> str | None:
+    """The words of an image's `Description` metadata, which take the place of reading its pixels."""
+    from PIL import ExifTags, Image  # slow to import, and most requests have no image
+
+    try:
+        with Image.open(io.BytesIO(image)) as opened:
+            found = opened.info.get("Description") or opened.getexif().get(ExifTags.Base.ImageDescription)
+            found = found or opened.info.get("comment")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    return found.decode(errors="replace") if isinstance(found, bytes) else str(found) if found else None
+
+
+class Attachment(BaseModel):
+    name: str
+    media_type: str = "text/plain"
+    data: str
+    """Base64."""
+
+    def words(self) -> str | None:
+        """Its text, or None for an image with no description. Raises ValueError if `data` is not base64."""
+        content = base64.b64decode(self.data, validate=True)
+        return described(content) if self.media_type.startswith("image/") else content.decode(errors="replace")
