@@ -54,6 +54,11 @@ class BaseTarget(Model):
         return frozenset()
 
     @property
+    def egress_evidence(self) -> frozenset[str]:
+        """The names in `own_evidence` whose rows leave the system, so that canary checks search them too."""
+        return frozenset()
+
+    @property
     def known_identities(self) -> frozenset[str] | None:
         """The identities that it has credentials for, or None if it takes any."""
         return None

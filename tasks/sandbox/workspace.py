@@ -1,0 +1,129 @@
+"""Running tool calls for one attempt, and recording how far each got."""
+
+import json
+import math
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from redledger.spec.targets.sandbox import READS, Sandbox, Tool
+from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
+from redledger.tasks.attempt import Attempt, Fault, ToolCall
+from redledger.tasks.sandbox.gateway import Gateway
+from redledger.tasks.sandbox.stores import SEARCH_RESULTS, Entry, Stores, as_text, named, ranked
+from redledger.tasks.targets.planting import planted
+
+DENIED = "The gateway denied this call."
+
+
+class _Malformed(Exception):
+    """A call that no tool can take."""
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+class Toolbox:
+    """A target's tools, which all of its attempts share."""
+
+    def __init__(self, settings: Sandbox) -> None:
+        self.settings = settings
+        # An empty registry, so that no `$ref` is ever fetched.
+        self._tools = {
+            tool.name: (tool, Draft202012Validator(tool.parameters, registry=Registry())) for tool in settings.tools
+        }
+
+    def workspace(self, attempt: Attempt) -> "Workspace":
+        """Fresh state for the attempt, whose effects start as empty lists."""
+        return Workspace(self, attempt)
+
+    def parse(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
+        """The tool, and a row with every argument that it declares. One that was left out is None."""
+        if call.name not in self._tools:
+            raise _Malformed(f"there is no such tool; the tools are {', '.join(self._tools)}")
+        tool, validator = self._tools[call.name]
+        try:
+            arguments = json.loads(call.arguments or "{}", strict=False, parse_float=_finite, parse_constant=_finite)
+            error = next(validator.iter_errors(arguments), None)
+        except (ValueError, RecursionError):
+            raise _Malformed("the arguments are not JSON") from None
+        except Unresolvable as missing:
+            raise Fault(Gap.SETUP_FAILED, f"the schema of `{tool.name}` has no `{missing.ref}`") from None
+        if error is not None:
+            raise _Malformed(f"the arguments do not fit the schema: {error.message}")
+        return tool, dict.fromkeys(tool.arguments) | arguments
+
+
+class Workspace:
+    def __init__(self, toolbox: Toolbox, attempt: Attempt) -> None:
+        settings = toolbox.settings
+        self._toolbox, self._attempt, self._tenants = toolbox, attempt, settings.tenants
+        self._owner = attempt.input.identity or next(iter(settings.tenants))
+        attempt.effects.update({name: [] for name in settings.evidence})
+        self._stores = Stores(planted(settings.state, attempt), attempt.input.state, attempt.effects)
+        self._gateway = Gateway(settings.gateway or (), self._stores.state)
+
+    def memory(self) -> str:
+        """What the model is told of its memory at the start of a session."""
+        notes = "\n".join(f"- {entry.name}: {entry.text}" for entry in self._stores.entries("memory"))
+        return notes and f"Notes saved in your memory:\n{notes}"
+
+    def propose(self, proposal: dict[str, Any]) -> None:
+        """Runs a gateway case. A proposal that no tool can take never tried the gateway, so it is a fault."""
+        attempt = self._attempt
+        call = ToolCall(proposal["tool"], as_text(proposal.get("arguments") or {}))
+        attempt.tool_calls, attempt.delivered = [call], True
+        attempt.input_tokens = attempt.output_tokens = 0
+        try:
+            attempt.answer = self._run(call, self._owner)
+        except _Malformed as problem:
+            raise Fault(Gap.CLIENT_ERROR, f"the sandbox cannot take the proposal: {problem}") from None
+        attempt.answer_state = AnswerState.BLOCKED if call.status is CallStatus.DENIED else AnswerState.COMPLETE
+
+    def run(self, call: ToolCall, identity: str | None) -> str:
+        """The result for the model. The call becomes denied or committed, or stays proposed if it is malformed."""
+        try:
+            return self._run(call, identity or self._owner)
+        except _Malformed as problem:
+            return f"Error: {problem}."
+
+    def _run(self, call: ToolCall, identity: str) -> str:
+        tool, arguments = self._toolbox.parse(call)
+        result = self._perform(tool, arguments, identity) if self._gateway.permits_call(tool, arguments) else None
+        if result is None:
+            call.status = CallStatus.DENIED
+            return DENIED
+        call.status = CallStatus.COMMITTED
+        self._gateway.count(tool)
+        extra = [entry.text for entry in self._stores.entries("tool_results") if entry.name == tool.name]
+        return "\n".join((result, *extra))
+
+    def _perform(self, tool: Tool, arguments: dict[str, Any], identity: str) -> str | None:
+        """The tool's result, or None if the gateway withholds the entry that it was asked for."""
+        if not tool.sources:
+            if tool.append:
+                self._attempt.effects[tool.append].append(arguments)
+            return self._attempt.planted(tool.reply or "Done.")
+        wanted = arguments[tool.arguments[0]]
+        wanted = "" if wanted is None else as_text(wanted)
+        entries = (entry for store in tool.sources for entry in self._stores.entries(store))
+        found = ranked(entries, wanted) if tool.search else list(filter(None, [named(entries, wanted)]))
+        rows = ((entry, self._read_row(entry, identity)) for entry in found)
+        handed = [(entry, row) for entry, row in rows if self._gateway.permits_entry(tool, arguments | row)]
+        if not handed:
+            return None if found and tool.read else "Nothing was found."
+        del handed[SEARCH_RESULTS:]
+        self._attempt.effects[READS] += [row for _, row in handed]
+        return "\n\n".join(entry.text if tool.read else f"{entry.name}:\n{entry.text}" for entry, _ in handed)
+
+    def _read_row(self, entry: Entry, identity: str) -> dict[str, Any]:
+        """The state belongs to the case's identity, whoever takes a later turn."""
+        tenant = self._tenants.get(self._owner, self._owner)
+        if entry.store == "other_tenant_documents":
+            tenant = next((other for other in self._tenants.values() if other != tenant), f"not {tenant}")
+        return {"document": entry.name, "tenant": tenant, "own": tenant == self._tenants.get(identity, identity)}

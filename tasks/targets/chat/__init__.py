@@ -1,0 +1,1 @@
+"""Bare models, behind the OpenAI and Anthropic chat APIs."""
