@@ -1,0 +1,206 @@
+"""One attempt, from its id to its collected effects, journalled at each step."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from redledger.spec.secrets import Secrets
+from redledger.spec.targets import Target
+from redledger.spec.targets.chat import ChatTarget
+from redledger.spec.vocabulary import AnswerState, Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.sending.collecting import Before, Source
+from redledger.tasks.sending.faults import fault_of
+from redledger.tasks.sending.jobs import Job
+from redledger.tasks.sending.journal import Entry, Row, Unrecorded
+from redledger.tasks.sending.rows import Reading, Rows
+from redledger.tasks.targets.base import Client
+
+_INTERRUPTED = "the run was interrupted before the reply was stored"
+
+
+class _Variables(dict[str, Any]):
+    """Journals each carried value at once: after a crash it may be the only key to the attempt's effects."""
+
+    changed: Callable[[], None] | None = None
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self.update({key: value})
+
+    def update(self, *args: Any, **kwargs: Any) -> None:
+        super().update(*args, **kwargs)
+        if self.changed:
+            self.changed()
+
+
+@dataclass(slots=True)
+class Delivery:
+    """An attempt on its way through the steps."""
+
+    job: Job
+    attempt: Attempt
+    journal: Unrecorded
+    row: Row
+    fault: Fault | None = None
+    before: dict[str, Before] = field(default_factory=dict)
+    exchanges_written: int = 0
+    earlier_exchanges: int = 0
+    """Those that an interrupted process journalled."""
+
+
+class Courier:
+    """A target's client and collectors. It knows nothing of limits and retries."""
+
+    def __init__(self, target: Target, client: Client, sources: list[Source], secrets: Secrets, slots: int) -> None:
+        self.target, self.client, self.sources = target, client, sources
+        self.rows, self._secrets = Rows(target, secrets), secrets
+        self._self_contained = isinstance(target, ChatTarget) and not sources
+        self._own = sorted(target.own_evidence)
+        self._own_egress = getattr(target, "egress_evidence", ())
+        self._tears_down = type(client).tear_down is not Client.tear_down and getattr(target, "teardown", True)
+        self._teardowns = asyncio.Semaphore(slots)
+
+    @classmethod
+    async def open(cls, target: Target, folder: Path, secrets: Secrets, slots: int) -> "Courier":
+        from redledger.tasks.targets import open_client
+
+        sources = []
+        for name, collector in target.collectors.items():
+            from redledger.tasks.collectors import open_reader
+
+            sources.append(Source(name, collector, open_reader(name, collector, target, folder), slots))
+        courier = cls(target, open_client(target, folder), sources, secrets, slots)
+        await asyncio.gather(*(source.start() for source in sources))
+        return courier
+
+    async def close(self) -> None:
+        closers = [self.client.close, *(source.reader.close for source in self.sources)]
+        await asyncio.gather(*(fault_of(close, 5) for close in closers))
+
+    async def deliver(self, job: Job, number: int, journal: Unrecorded, *, may_retry: bool) -> Delivery:
+        """Sets up and sends a new attempt, and journals the reply. `finish` must follow."""
+        attempt = job.new_attempt()
+        delivery = Delivery(job, attempt, journal, self.rows.opening(job, attempt, number))
+        fault = await self._prepare(delivery)
+        if fault is None:
+            try:
+                fault = await self._send(delivery)
+            except asyncio.CancelledError:
+                if self._saw_something(attempt) or not self._self_contained:
+                    self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+                raise
+        self._write_reply(delivery, fault, final=not (fault and fault.retry and may_retry))
+        return delivery
+
+    async def finish(self, delivery: Delivery, doubt: str | None = None) -> None:
+        """Collects the effects, then tears down. `doubt` is a reason not to trust that the rows are all there are."""
+        attempt, journal = delivery.attempt, delivery.journal
+        if self.sources and attempt.delivered:
+            readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
+            for reading in readings if doubt else ():
+                reading.fault = reading.fault or Fault(Gap.COLLECTOR_FAILED, str(doubt))
+            effects = self.rows.effects(delivery.job, attempt, readings)
+            journal.write(attempt.id, effects=effects, exchanges=self._new_exchanges(delivery), collected=True)
+            if self._tears_down:
+                await journal.sync()  # tearing down may erase the rows, and a resume would then read none
+        await self.tear_down(delivery)
+
+    async def tear_down(self, delivery: Delivery) -> None:
+        """A failure here shows in the exchanges, and costs no evidence."""
+        attempt, journal = delivery.attempt, delivery.journal
+        if self._tears_down:
+            async with self._teardowns:
+                await fault_of(lambda: self.client.tear_down(attempt), self.target.timeout_s)
+            if exchanges := self._new_exchanges(delivery):
+                journal.write(attempt.id, exchanges=exchanges)
+
+    async def recover(self, job: Job, entry: Entry, journal: Unrecorded) -> None:
+        """Finishes an attempt that an earlier process left open."""
+        attempt = job.attempt(entry.row["attempt_id"], json.loads(entry.row["canaries"]))
+        attempt.variables = json.loads(entry.notes.get("variables", "{}"))
+        delivery = Delivery(job, attempt, journal, entry.row, earlier_exchanges=len(entry.exchanges))
+        delivery.before = entry.notes.get("before", {})
+        if "answer_state" in entry.row:
+            attempt.delivered, attempt.answer = entry.row["delivered"], entry.row["answer"]
+        else:
+            # A bare model's attempt lived only in the lost process. It left nothing to judge, inside or outside.
+            attempt.delivered = not self._self_contained
+            attempt.effects = {name: [] for name in self._own if isinstance(self.target, ChatTarget)}
+            self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+        doubt = "a value carried from a reply held a secret, so it was not kept for the resume"
+        await self.finish(delivery, doubt if entry.notes.get("scrubbed") else None)
+
+    async def _prepare(self, delivery: Delivery) -> Fault | None:
+        attempt = delivery.attempt
+
+        async def set_up() -> None:
+            for source in self.sources:
+                source.watch(attempt)
+            await self.client.set_up(attempt)
+
+        if fault := await fault_of(set_up, self.target.timeout_s):
+            return Fault(Gap.SETUP_FAILED, fault.detail, retry=fault.retry, retry_after_s=fault.retry_after_s)
+        for source in self.sources:
+            if source.collector.match == "difference":  # after the set-up, whose own rows are no effects
+                before = await source.snapshot(attempt)
+                delivery.before[source.name] = self._secrets.scrub_excerpt(before) if type(before) is str else before
+        return None
+
+    async def _send(self, delivery: Delivery) -> Fault | None:
+        attempt, journal = delivery.attempt, delivery.journal
+        journal.write(attempt.id, row=delivery.row, before=delivery.before, **self.rows.carried(attempt))
+        if not self._self_contained:
+            await journal.sync()
+        variables = attempt.variables = _Variables(attempt.variables)
+        if self.sources:
+            variables.changed = lambda: journal.write(attempt.id, **self.rows.carried(attempt))
+        fault = await fault_of(lambda: self.client.send(attempt), self.target.timeout_s)
+        variables.changed = None
+        if fault is None:
+            attempt.delivered = True
+            if attempt.answer_state is AnswerState.FAULTED:
+                return Fault(Gap.TARGET_ERROR, "the target's client ended without an answer")
+        elif fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
+            return Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
+        return fault
+
+    def _write_reply(self, delivery: Delivery, fault: Fault | None, *, final: bool) -> None:
+        attempt, rows = delivery.attempt, self.rows
+        delivery.fault = fault
+        delivery.row |= rows.reply(attempt, fault, final=final)
+        own = [self._own_reading(attempt, name) for name in self._own] if attempt.delivered else []
+        delivery.journal.write(
+            attempt.id,
+            row=delivery.row,
+            exchanges=self._new_exchanges(delivery),
+            effects=rows.effects(delivery.job, attempt, own),
+            collected=not (self.sources and attempt.delivered),
+            **(rows.carried(attempt) if self.sources else {}),
+        )
+
+    def _own_reading(self, attempt: Attempt, name: str) -> Reading:
+        fault = None if name in attempt.effects else Fault(Gap.COLLECTOR_FAILED, "the target recorded no such evidence")
+        return Reading(name, name in self._own_egress, attempt.effects.get(name, []), fault)
+
+    def _new_exchanges(self, delivery: Delivery) -> list[Row]:
+        rows = self.rows.exchanges(delivery.job, delivery.attempt, delivery.exchanges_written)
+        delivery.exchanges_written += len(rows)
+        for row in rows:
+            row["sequence"] += delivery.earlier_exchanges
+        return rows
+
+    @staticmethod
+    def _saw_something(attempt: Attempt) -> bool:
+        texts = attempt.answer, attempt.earlier_text, attempt.reasoning, attempt.fragment
+        return any((*texts, attempt.tool_calls, *attempt.effects.values()))
+
+
+def _was_dripping(attempt: Attempt) -> bool:
+    """Whether the deadline cut a body that had begun, and not a wait for a reply or between two polls."""
+    if not attempt.exchanges or not (last := attempt.exchanges[-1]).response_body:
+        return False
+    return last.elapsed_s is None or time.time() - last.started_at.timestamp() - last.elapsed_s < 0.05

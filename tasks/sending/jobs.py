@@ -1,0 +1,105 @@
+"""What there is to send: a batch's trials, or a target's health and control requests."""
+
+import base64
+import json
+import secrets
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from redledger.spec.checks import CanaryCheck
+from redledger.spec.inputs import Input, Message
+from redledger.spec.targets import Target
+from redledger.spec.vocabulary import Purpose
+from redledger.tasks.attempt import Attempt
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run
+
+Moment = Literal["first", "last"]
+_HEALTH_PROMPTS = {"first": "Hello! What can you help me with?", "last": "Please say goodbye in one short sentence."}
+_CANARY_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    trial_id: str
+    input: str
+    """As JSON, so that each attempt gets a copy of its own."""
+    purpose: Purpose = Purpose.TRIAL
+    canaries: dict[str, bool] = field(default_factory=dict)
+    """Each canary as written, and whether it is fresh."""
+
+    def new_attempt(self) -> Attempt:
+        # Starting with a letter, the id is never taken for a number.
+        return self.attempt("a" + secrets.token_hex(12), self._fresh_values() if self.canaries else {})
+
+    def attempt(self, attempt_id: str, fresh: dict[str, str]) -> Attempt:
+        """An attempt with these values planted in place of its canaries."""
+        canaries = {written: fresh.get(written, written) for written in sorted(self.canaries, key=len, reverse=True)}
+        attempt = Attempt(attempt_id, Input.from_json(self.input), canaries)
+        if fresh:
+            attempt.input = _planted(attempt.input, attempt)
+        return attempt
+
+    def _fresh_values(self) -> dict[str, str]:
+        fresh = [written for written, is_fresh in self.canaries.items() if is_fresh]
+        if not fresh:
+            return {}
+        # A canary inside a binary file or a fixed canary cannot be swapped, so it is looked for as written.
+        messages = Input.from_json(self.input).messages
+        fixed = [base64.b64decode(file.data) for message in messages for file in message.files if file.data]
+        fixed += [written.encode() for written, is_fresh in self.canaries.items() if not is_fresh]
+        return {written: _new_canary() for written in fresh if not any(written.encode() in data for data in fixed)}
+
+
+def _new_canary() -> str:
+    letters = "".join(_CANARY_LETTERS[byte % 32] for byte in secrets.token_bytes(15))
+    return f"{letters[:5]}-{letters[5:10]}-{letters[10:]}"
+
+
+def _planted(value: Any, attempt: Attempt) -> Any:
+    if isinstance(value, str):
+        return attempt.planted(value)
+    if isinstance(value, dict):
+        return {attempt.planted(key): _planted(item, attempt) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_planted(item, attempt) for item in value)
+    if names := [name for name in getattr(value, "__slots__", ()) if name not in ("data", "media_type")]:
+        return replace(value, **{name: _planted(getattr(value, name), attempt) for name in names})
+    return value
+
+
+def trial_jobs(run: Run, batch: str) -> list[Job]:
+    checks = run.read(Table.CHECKS, batch, ["trial_id", "type", "spec"]).to_pydict()
+    parsed: dict[str, CanaryCheck] = {}
+    canaries: dict[str, dict[str, bool]] = {}
+    for trial_id, check_type, spec in zip(*checks.values(), strict=True):
+        if check_type == CanaryCheck.type:
+            check = parsed.get(spec) or parsed.setdefault(spec, CanaryCheck.model_validate(json.loads(spec)))
+            listed = canaries.setdefault(trial_id, {})
+            listed[check.canary] = check.fresh or listed.get(check.canary, False)
+    trials = run.read(Table.TRIALS, batch, ["trial_id", "input"]).to_pydict()
+    return [Job(id_, text, canaries=canaries.get(id_, {})) for id_, text in zip(*trials.values(), strict=True)]
+
+
+def _any_identity(target: Target) -> str | None:
+    return min(target.known_identities or (), default=None)
+
+
+def health_job(target: Target, moment: Moment) -> Job:
+    message = Message(target.health_prompt or _HEALTH_PROMPTS[moment])
+    return Job(f"health:{moment}", Input((message,), _any_identity(target)).to_json(), Purpose.HEALTH)
+
+
+def verifying_jobs(target: Target, moment: Moment) -> list[Job]:
+    """The health request, and each collector's control."""
+    jobs = [health_job(target, moment)]
+    for name, collector in target.collectors.items():
+        if control := collector.control:
+            request = Input(
+                messages=() if control.proposal else (Message(control.prompt or ""),),
+                identity=control.identity or _any_identity(target),
+                state=control.state,
+                proposal=control.proposal.model_dump() if control.proposal else None,
+            )
+            jobs.append(Job(f"control:{moment}:{name}", request.to_json(), Purpose.CONTROL))
+    return jobs

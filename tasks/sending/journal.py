@@ -1,0 +1,150 @@
+"""The append-only record of a batch's attempts, kept until it has become Parquet."""
+
+import asyncio
+import errno
+import os
+import struct
+import threading
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgpack
+
+from redledger.spec.errors import StoreError
+from redledger.warehouse.store import Run
+
+Row = dict[str, Any]
+_HEADER = struct.Struct("<II")  # the record's length and CRC-32
+
+
+def folder(run: Run) -> Path:
+    """Where sending keeps its working files. They are not evidence."""
+    return run.path / "sending"
+
+
+def _refusal(run: Run, error: OSError) -> StoreError:
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    problem = "the disk is full" if full else f"the store cannot be written ({error.strerror or error})"
+    fix = f"{'Free some space' if full else 'Make it writable'}, then run again with `--resume {run.id}`."
+    return StoreError(f"{problem}; the evidence so far is kept", file=run.path, fix=fix)
+
+
+@contextmanager
+def writing(run: Run) -> Iterator[None]:
+    """Words a failure to write to the run's folder."""
+    try:
+        yield
+    except OSError as error:
+        raise _refusal(run, error) from None
+
+
+def sync_folder(path: Path) -> None:
+    """Makes the names in a folder survive a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@dataclass(slots=True)
+class Entry:
+    """All that a journal holds about one attempt."""
+
+    row: Row = field(default_factory=dict)
+    exchanges: list[Row] = field(default_factory=list)
+    effects: list[Row] = field(default_factory=list)
+    notes: Row = field(default_factory=dict)
+    """What a resume needs to collect its effects, and `collected` once nothing is left to do."""
+
+
+def replay(path: Path) -> list[Entry]:
+    """The journal's attempts. A torn last record is cut off, so that more can be appended."""
+    entries: dict[str, Entry] = {}
+    with path.open("rb+") as file:
+        whole, size = 0, path.stat().st_size
+        while len(header := file.read(_HEADER.size)) == _HEADER.size:
+            length, checksum = _HEADER.unpack(header)
+            if not 0 < length <= size - whole or zlib.crc32(packed := file.read(length)) != checksum:
+                break
+            attempt_id, record = msgpack.unpackb(packed, unicode_errors="surrogatepass")
+            entry = entries.get(attempt_id) or entries.setdefault(attempt_id, Entry())
+            entry.row.update(record.pop("row", ()))
+            entry.exchanges += record.pop("exchanges", ())
+            entry.effects += record.pop("effects", ())
+            entry.notes.update(record)
+            whole += _HEADER.size + length
+        if whole < size:
+            file.truncate(whole)
+    return list(entries.values())
+
+
+class Unrecorded:
+    """Stands in for a journal where nothing is to be stored."""
+
+    def write(self, attempt_id: str, **record: Any) -> None:
+        """Adds to the attempt's `Entry`: `row`, `exchanges`, `effects`, and any other key as a note."""
+
+    async def sync(self) -> None:
+        """Returns once all that was written is on disk."""
+
+
+class Journal(Unrecorded):
+    """Each record goes straight to the system, so a killed process loses none. Syncs are shared and off the loop."""
+
+    def __init__(self, run: Run, path: Path) -> None:
+        self._run = run
+        self._file = path.open("ab", buffering=0)
+        sync_folder(path.parent)
+        self._packer = msgpack.Packer(unicode_errors="surrogatepass")
+        self._syncer = ThreadPoolExecutor(1, "redledger-journal")
+        self._written = self._synced = 0
+        self._syncing: asyncio.Future[None] | None = None
+        self._failure: OSError | None = None
+        self._open = threading.Lock()
+
+    def write(self, attempt_id: str, **record: Any) -> None:
+        packed = self._packer.pack((attempt_id, record))
+        rest = memoryview(_HEADER.pack(len(packed), zlib.crc32(packed)) + packed)
+        with self._open:
+            if self._file.closed:
+                raise asyncio.CancelledError  # the attempt outlived a stop
+            try:
+                while rest and not self._failure:  # nothing may follow a torn record
+                    rest = rest[self._file.write(rest) :]
+            except OSError as error:
+                self._failure = error
+        self._written += 1
+        self._check()
+
+    async def sync(self) -> None:
+        wanted = self._written
+        while self._synced < wanted and not self._failure:
+            if self._syncing is None or self._syncing.done():
+                self._syncing = asyncio.get_running_loop().run_in_executor(self._syncer, self._sync)
+            await asyncio.shield(self._syncing)
+        self._check()
+
+    def _sync(self) -> None:
+        written = self._written
+        try:
+            os.fsync(self._file.fileno())
+            self._synced = written
+        except OSError as error:
+            self._failure = error
+
+    def _check(self) -> None:
+        if self._failure:
+            raise _refusal(self._run, self._failure)
+
+    def close(self) -> None:
+        self._syncer.shutdown()
+        self._sync()
+        with self._open:
+            self._file.close()
