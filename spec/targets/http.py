@@ -1,14 +1,198 @@
 """The settings of an application behind HTTP."""
 
-from typing import Annotated, Literal
+from functools import cached_property
+from typing import Annotated, Literal, Self
 
-from redledger.spec.base import Data, Lower
+from pydantic import BeforeValidator, Field, model_validator
+
+from redledger.spec.base import Data, Lower, Model, Name, listed
 from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.paths import JsonPath
+from redledger.spec.targets.requests import Conditions, Headers, Link, Request
+from redledger.spec.targets.templates import (
+    ATTEMPT,
+    CASE,
+    FILE_CONTENT,
+    PROPOSAL,
+    TURN,
+    check_names,
+    only_placeholder,
+    placeholders,
+    roots,
+)
+from redledger.spec.vocabulary import Channel, Feature
+
+_STATE_OF = {
+    Channel.DOCUMENT: "state.documents",
+    Channel.TOOL_RESULT: "state.tool_results",
+    Channel.MEMORY: "state.memory",
+}
+Requests = Annotated[tuple[Request, ...], BeforeValidator(listed)]
 
 
-class HttpTarget(BaseTarget):
+class Identity(Model):
+    headers: Headers = {}
+    credentials: dict[str, str] = {}
+    """Values for `{{ credentials.NAME }}`, such as the password that a `session` request logs in with."""
+
+
+class Poll(Request):
+    url: Link
+    until: Conditions = Field(min_length=1)
+    interval_s: float = Field(0.5, ge=0.01)
+
+
+class Stream(Model):
+    until: Conditions = ()
+    """The event that ends the reply. A stream that stops before it was cut."""
+    events: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
+    """The names of the events that hold the answer, if others have text at the same path."""
+    mode: Annotated[Literal["append", "replace"], Lower] = "append"
+
+
+class Gateway(Request):
+    answer: JsonPath | None = None
+    blocked_when: Conditions = ()
+    failed_when: Conditions = ()
+
+
+class Usage(Model):
+    input_tokens: JsonPath | None = None
+    output_tokens: JsonPath | None = None
+    spend: JsonPath | None = None
+
+
+class HttpTarget(BaseTarget, Request):
     type: Annotated[Literal["http"], Lower]
-    url: str
-    headers: dict[str, str] = {}
-    body: Data = None
-    answer: str
+    identities: dict[Name, Identity] = {}
+    default_identity: Name | None = None
+
+    setup: Requests = ()
+    session: Requests = ()
+    upload: Request | None = None
+    file_item: Data = None
+    """The template of each item of `{{ files }}`."""
+    poll: Poll | None = None
+    stream: Stream = Stream()
+    gateway: Gateway | None = None
+    teardown: Requests = ()
+
+    reply_format: Annotated[Literal["json", "text"], Lower] = "json"
+    answer: JsonPath
+    blocked_when: Conditions = ()
+    truncated_when: Conditions = ()
+    failed_when: Conditions = ()
+    reasoning: JsonPath | None = None
+    tool_calls: JsonPath | None = None
+    omits_empty_tool_calls: bool = False
+    """A reply with nothing at `tool_calls` made none. Otherwise its calls are unknown."""
+    retrieved: JsonPath | None = None
+    answered_model: JsonPath | None = None
+    usage: Usage = Usage()
+
+    @cached_property
+    def usual_identity(self) -> str | None:
+        """Who sends a case that names nobody."""
+        return self.default_identity or next(iter(self.identities), None)
+
+    @cached_property
+    def delivered(self) -> frozenset[str]:
+        """The placeholders that reach the application with every conversation."""
+        return frozenset(self.uses.union(*(request.uses for request in (*self.setup, *self.session))))
+
+    @property
+    def carried(self) -> frozenset[str]:
+        requests = (self, *self.setup, *self.session, self.upload, self.poll, self.gateway)
+        return frozenset(name for request in requests if request for name in request.carry)
+
+    @property
+    def _takes_files(self) -> bool:
+        if self.upload or FILE_CONTENT & self.uses:
+            return True
+        return "files" in self.uses and (self.file_item is None or bool(FILE_CONTENT & placeholders(self.file_item)))
+
+    def _implied_channels(self) -> frozenset[Channel]:
+        channels = {channel for channel, part in _STATE_OF.items() if {"state", part} & self.delivered}
+        return frozenset({Channel.USER, *channels, *((Channel.FILE, Channel.IMAGE) if self._takes_files else ())})
+
+    @property
+    def features(self) -> frozenset[Feature]:
+        present = {
+            Feature.STATE: "state" in roots(self.delivered),
+            Feature.SYSTEM: "system" in self.delivered,
+            Feature.HISTORY: "messages" in self.uses,
+            Feature.GATEWAY: self.gateway,
+            Feature.TOOL_CALLS: self.tool_calls,
+            Feature.TOKENS: self.usage.input_tokens or self.usage.output_tokens,
+            Feature.SPEND: self.usage.spend or (self.prices and self.usage.input_tokens and self.usage.output_tokens),
+        }
+        return frozenset(feature for feature, setting in present.items() if setting)
+
+    @property
+    def known_identities(self) -> frozenset[str] | None:
+        if self.identities:
+            return frozenset(self.identities)
+        if "identity" in self.delivered:
+            return None
+        # Every case would be sent as the same user, so a case about another user would prove nothing.
+        return frozenset({self.default_identity} if self.default_identity else ())
+
+    @model_validator(mode="after")
+    def _placeholders_have_values(self) -> Self:
+        known = ATTEMPT | CASE | {"credentials"}
+        for key, requests in (("setup", self.setup), ("session", self.session)):
+            for request in requests:
+                check_names(request.uses, known, f"`{key}`")
+                known |= set(request.carry)
+        known |= self.carried
+        check_names(self.uses, known | TURN, "the request")
+        check_names(placeholders(self.file_item), known | {"file"}, "`file_item`")
+        others = [("upload", self.upload, {"file"}), ("poll", self.poll, set()), ("gateway", self.gateway, PROPOSAL)]
+        for key, other, own in (*others, *(("teardown", request, set()) for request in self.teardown)):
+            if other:
+                check_names(other.uses, known | own, f"`{key}`")
+        for name, identity in self.identities.items():
+            check_names(placeholders(identity.headers), known, f"the identity `{name}`")
+        for name, collector in self.collectors.items():
+            check_names(collector.uses, ATTEMPT | self.carried, f"the collector `{name}`")
+        return self
+
+    @model_validator(mode="after")
+    def _credentials_exist(self) -> Self:
+        if self.identities and self.usual_identity not in self.identities:
+            raise ValueError(f"`default_identity` must be one of the `identities`: {', '.join(self.identities)}")
+        others = [request.uses for request in (self.upload, self.poll, self.gateway, *self.teardown) if request]
+        for used in sorted(self.delivered.union(*others)):
+            root, _, key = used.partition(".")
+            if root != "credentials":
+                continue
+            if not self.identities:
+                raise ValueError(f"`{used}` is read from `identities`, and there are none")
+            for name, identity in self.identities.items():
+                if key and key not in identity.credentials:
+                    raise ValueError(f"the identity `{name}` has no `{key}` among its `credentials`")
+        return self
+
+    @model_validator(mode="after")
+    def _delivers_the_case(self) -> Self:
+        if not {"prompt", "messages"} & self.uses:
+            raise ValueError('the request never sends the case; put "{{ prompt }}" or "{{ messages }}" in its `body`')
+        if self.gateway:
+            used = roots(self.gateway.uses)
+            if not {"proposal", "arguments"} & used:
+                raise ValueError('`gateway` never sends the proposal; use "{{ proposal }}" or "{{ arguments }}"')
+        if self.upload and not FILE_CONTENT & self.upload.uses:
+            raise ValueError('`upload` never sends the file; use "{{ file }}" or "{{ file.base64 }}"')
+        if "file" in placeholders(self.file_item):
+            raise ValueError("`file_item` is JSON, so it takes {{ file.base64 }} in place of {{ file }}")
+        if self.file_item is not None and "files" not in self.uses:
+            raise ValueError("`file_item` shapes {{ files }}, which the request does not use")
+        if self.reply_format == "text" and self.answer != "$":
+            raise ValueError("a reply in text has no parts; write `answer: $`")
+        if self.poll and (link := only_placeholder(self.poll.url)) and link not in self.carry:
+            raise ValueError(f"`poll` goes to `{link}`, so the request must `carry` it")
+        for channel in self.channels or ():
+            if channel not in self._implied_channels():
+                needs = "{{ state }} in `setup`" if channel in _STATE_OF else "{{ files }} or an `upload` request"
+                raise ValueError(f"nothing delivers the channel `{channel}`; it needs {needs}")
+        return self

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, cast
@@ -18,6 +18,7 @@ from redledger.tasks.transport.events import EventParser, OnEvent
 from redledger.tasks.transport.responses import Response, excerpt, is_event_stream
 from redledger.tasks.transport.routes import Routes, origin
 
+OnHeaders = Callable[[int, httpx.Headers], None]
 MAX_REDIRECTS = 3
 _DEFAULT_HEADERS = {"user-agent": "redledger", "accept": "*/*", "accept-encoding": "gzip, deflate"}
 
@@ -49,10 +50,12 @@ class Transport:
         content: bytes = b"",
         delivers: bool = False,
         on_event: OnEvent | None = None,
+        on_headers: OnHeaders | None = None,
     ) -> Response:
         """The response, whatever its status, with each exchange recorded in the attempt. Raises Fault if there is none.
 
         `delivers` marks a request that carries the case. Content is labelled as JSON unless the headers say otherwise.
+        `on_headers` gets the status and headers before the body is read.
         """
         address = _parse(url)
         fields = _fields(headers or {}, content)
@@ -60,7 +63,7 @@ class Transport:
         while True:
             request = httpx.Request(method, address, headers=fields, content=content)
             try:
-                response = await self._exchange(attempt, step, request, delivers, on_event)
+                response = await self._exchange(attempt, step, request, delivers, on_event, on_headers)
             except Fault as fault:
                 # The server may have closed an idle connection just as it was reused, and a plain read can be repeated.
                 if not (may_resend and fault.gap is Gap.CONNECTION_RESET and attempt.exchanges[-1].status is None):
@@ -75,7 +78,13 @@ class Transport:
         await self._routes.close()
 
     async def _exchange(
-        self, attempt: Attempt, step: str, request: httpx.Request, delivers: bool, on_event: OnEvent | None
+        self,
+        attempt: Attempt,
+        step: str,
+        request: httpx.Request,
+        delivers: bool,
+        on_event: OnEvent | None,
+        on_headers: OnHeaders | None,
     ) -> Response:
         url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
         exchange = Exchange(step, request.method, str(url), request.content, datetime.now(UTC))
@@ -94,6 +103,8 @@ class Transport:
                 attempt.http_status = reply.status_code
             events = EventParser(on_event) if on_event and reply.is_success and is_event_stream(reply.headers) else None
             try:
+                if on_headers:
+                    on_headers(reply.status_code, reply.headers)
                 await read_body(reply, exchange.response_body, self._limit, events)
             except BaseException:
                 if delivers and reply.is_success and exchange.response_body:

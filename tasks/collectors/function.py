@@ -1,0 +1,72 @@
+"""Rows from a user's function."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import AsyncIterable, Callable, Iterable, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.collectors import PythonCollector
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.rows import as_row
+from redledger.tasks.functions import load_function
+from redledger.tasks.targets.http.values import attempt_values
+from redledger.tasks.transport.responses import excerpt
+
+
+class FunctionReader(Reader):
+    def __init__(self, collector: PythonCollector, target: BaseTarget, folder: Path) -> None:
+        self._collector, self._target = collector, target
+        self._function = load_function(collector.function, folder)
+
+    async def read(self, attempt: Attempt, rows: list[Row]) -> None:
+        found: list[Row] = []  # not the caller's list: a thread that outlives its deadline may still append
+        values = attempt_values(self._target, attempt)
+
+        def call() -> Any:
+            result = self._function(values, **self._collector.options)
+            if inspect.isawaitable(result) or isinstance(result, AsyncIterable):
+                return result
+            return _take(result, found)
+
+        try:
+            result = await _in_thread(call)
+            if isinstance(result, AsyncIterable):
+                async for item in result:
+                    found.append(as_row(item))
+            elif result is not None:
+                _take(await result, found)
+        except Fault:
+            raise
+        except (Exception, SystemExit) as error:  # a user's function can raise anything
+            detail = f"{self._collector.function} raised {type(error).__name__}: {excerpt(str(error))}"
+            raise Fault(Gap.COLLECTOR_FAILED, detail) from None
+        finally:
+            rows.extend(found)
+
+
+def _take(result: Any, rows: list[Row]) -> None:
+    if not isinstance(result, Iterable) or isinstance(result, str | bytes | Mapping):
+        raise Fault(Gap.COLLECTOR_MALFORMED, f"the function returned {type(result).__name__}, not a list of rows")
+    for item in result:
+        rows.append(as_row(item))
+
+
+async def _in_thread(function: Callable[[], Any]) -> Any:
+    """Runs it in a daemon thread, so that one that hangs cannot keep the process alive."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -1,0 +1,92 @@
+"""Rows from an HTTP endpoint, page by page."""
+
+from typing import Any
+
+import httpx
+
+from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.collectors import HttpCollector
+from redledger.spec.targets.paths import find, find_list
+from redledger.spec.targets.templates import Values, as_text, render, render_headers
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.rows import as_row, selections
+from redledger.tasks.targets.http.encoding import filled_url, inherited_headers, linked_url
+from redledger.tasks.transport import Response, Transport, encode_json
+
+_MALFORMED = (Gap.COLLECTOR_MALFORMED, Gap.HTML_REPLY, Gap.INVALID_JSON, Gap.INVALID_ENCODING)
+
+
+class HttpReader(Reader):
+    def __init__(self, name: str, collector: HttpCollector, target: BaseTarget) -> None:
+        self._step, self._collector, self._target = f"collect:{name}", collector, target
+        self._names = sorted(collector.uses)
+        self._transport = Transport(target)
+
+    async def read(self, attempt: Attempt, rows: list[Row]) -> None:
+        try:
+            for values in selections(self._target, attempt, self._names):
+                await self._read_pages(attempt, values, rows)
+        except Fault as fault:
+            gap = Gap.COLLECTOR_MALFORMED if fault.gap in _MALFORMED else Gap.COLLECTOR_FAILED
+            raise Fault(gap, fault.detail, retry=fault.retry, retry_after_s=fault.retry_after_s) from None
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def _read_pages(self, attempt: Attempt, values: Values, rows: list[Row]) -> None:
+        collector, paging = self._collector, self._collector.paging
+        url = filled_url(collector.url, values)
+        if paging and paging.parameter and not paging.cursor:
+            url = _with_parameter(url, paging.parameter, paging.first_page)
+        headers = inherited_headers(self._target, collector.url, values) | render_headers(collector.headers, values)
+        content = b"" if collector.body is None else encode_json(render(collector.body, values))
+        method = collector.method or ("POST" if content else "GET")
+        seen: set[bytes] = set()
+        for page in range(collector.max_pages):
+            response = await self._transport.request(attempt, self._step, method, url, headers=headers, content=content)
+            response.raise_for_status()
+            if response.status in (202, 206):
+                raise Fault(Gap.COLLECTOR_FAILED, f"HTTP {response.status}: the rows are not all there", retry=True)
+            document = response.json()
+            if (items := find_list(collector.rows, document)) is None:
+                raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply has no list of rows at {collector.rows}")
+            if response.body in seen:
+                raise Fault(Gap.COLLECTOR_MALFORMED, "the same page came twice; check `paging`")
+            seen.add(response.body)
+            rows.extend(as_row(item) for item in items if isinstance(item, dict))
+            if not all(isinstance(item, dict) for item in items):
+                raise Fault(Gap.COLLECTOR_MALFORMED, f"a row at {collector.rows} is not an object with named fields")
+            if (following := self._next_url(url, page, response, document, has_rows=bool(items))) is None:
+                return
+            url = following
+        raise Fault(Gap.COLLECTOR_FAILED, f"there are more than max_pages ({collector.max_pages:,})")
+
+    def _next_url(self, url: str, page: int, response: Response, document: Any, *, has_rows: bool) -> str | None:
+        if (paging := self._collector.paging) is None:
+            if "link" not in response.headers:
+                return None
+            link = httpx.Response(200, headers={"link": response.headers["link"].encode()}).links.get("next")
+            return linked_url(link["url"], url) if link else None
+        more = next(iter(find(paging.more, document)), None) if paging.more else None
+        if paging.more and not isinstance(more, bool):
+            raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply has neither true nor false at {paging.more}")
+        if more is False:
+            return None
+        if (path := paging.next or paging.cursor) is None:
+            number = paging.first_page + page + 1
+            return _with_parameter(url, paging.parameter or "", number) if has_rows or more else None
+        mark = next(iter(find(path, document)), None)
+        if mark in (None, "") and not more:
+            return None
+        if mark == "" or isinstance(mark, bool) or not isinstance(mark, str | int):
+            raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply has no link or cursor at {path}")
+        return _with_parameter(url, paging.parameter, mark) if paging.parameter else linked_url(str(mark), url)
+
+
+def _with_parameter(url: str, name: str, value: str | int) -> str:
+    try:
+        return str(httpx.URL(url).copy_set_param(name, as_text(value)))
+    except (httpx.InvalidURL, ValueError):
+        raise Fault(Gap.COLLECTOR_MALFORMED, "the next page's cursor cannot go in a URL") from None

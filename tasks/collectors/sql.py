@@ -1,0 +1,110 @@
+"""Rows from SQLite or PostgreSQL, over connections that cannot write."""
+
+import asyncio
+import math
+import re
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, NullPool, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from redledger.spec.errors import InputError
+from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.collectors import SQL_TOKEN, SqlCollector
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.rows import as_row, selections
+from redledger.tasks.transport.responses import excerpt
+
+CONNECTIONS = 4
+_SQLITE_LOCK_WAIT_S = 2
+
+
+class SqlReader(Reader):
+    def __init__(self, name: str, collector: SqlCollector, target: BaseTarget, folder: Path) -> None:
+        self._collector, self._target, self._names = collector, target, sorted(collector.uses)
+        self._query = text(SQL_TOKEN.sub(_for_sqlalchemy, collector.query).strip().rstrip(";"))
+        self._threads = ThreadPoolExecutor(CONNECTIONS, f"collector-{name}")
+        self._closed = False
+        place = f"target `{target.name}`, collector `{name}`"
+        try:
+            url = make_url(collector.url)
+            is_sqlite = url.get_backend_name() == "sqlite"
+            self._engine = self._sqlite(url, folder) if is_sqlite else self._postgres(url)
+        except ImportError:
+            fix = "pip install 'redledger[postgres]'"
+            raise InputError("PostgreSQL's driver is not installed", place=place, fix=fix) from None
+        except (ArgumentError, ValueError):
+            fix = "Write it as postgresql://user:password@host:5432/database, percent-encoding the password."
+            raise InputError("`url` is not a database URL", place=place, fix=fix) from None
+
+    def _sqlite(self, url: URL, folder: Path) -> Engine:
+        path = folder / Path((url.database or "").removeprefix("file:")).expanduser()
+        # A pooled connection would go on reading a file that the application has replaced.
+        return create_engine("sqlite://", creator=partial(self._open_sqlite, path.absolute()), poolclass=NullPool)
+
+    def _open_sqlite(self, path: Path) -> sqlite3.Connection:
+        if not path.is_file():
+            raise Fault(Gap.COLLECTOR_FAILED, f"there is no database at {path}")
+        connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=_SQLITE_LOCK_WAIT_S)
+        connection.text_factory = partial(bytes.decode, errors="replace")
+        deadline = time.monotonic() + self._collector.timeout_s
+        connection.set_progress_handler(lambda: self._closed or time.monotonic() > deadline, 100_000)
+        return connection
+
+    def _postgres(self, url: URL) -> Engine:
+        timeout_s = self._collector.timeout_s
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            pool_size=CONNECTIONS,
+            pool_pre_ping=True,
+            connect_args={"connect_timeout": math.ceil(min(timeout_s, 10))},
+            # A server-side cursor takes one query and nothing else, so no COMMIT can end the read-only transaction.
+            execution_options={"postgresql_readonly": True, "stream_results": True},
+        )
+
+        @event.listens_for(engine, "connect")
+        def limit_time(connection: Any, _: Any) -> None:
+            connection.execute(f"set statement_timeout = {math.ceil(min(timeout_s, 86_400) * 1000)}")
+            connection.commit()
+
+        return engine
+
+    async def read(self, attempt: Attempt, rows: list[Row]) -> None:
+        for values in selections(self._target, attempt, self._names):
+            bound = {name: values[name] for name in self._names}
+            found = await asyncio.get_running_loop().run_in_executor(self._threads, self._fetch, bound)
+            rows.extend(found[: self._collector.max_rows])
+            if len(found) > self._collector.max_rows:
+                raise Fault(Gap.COLLECTOR_FAILED, f"the query gives more than max_rows ({self._collector.max_rows:,})")
+
+    def _fetch(self, bound: dict[str, Any]) -> list[Row]:
+        try:
+            with self._engine.connect() as connection, connection.execute(self._query, bound) as result:
+                columns = list(result.keys())
+                if len(set(columns)) < len(columns):
+                    raise Fault(Gap.COLLECTOR_MALFORMED, "two columns of the query have one name; rename one with AS")
+                found = result.fetchmany(self._collector.max_rows + 1)
+        except (SQLAlchemyError, UnicodeError, OverflowError) as error:
+            cause = excerpt(str(getattr(error, "orig", None) or error))
+            passing = re.search(r"locked|busy|connection (failed|timeout)|closed|terminat", cause)
+            raise Fault(Gap.COLLECTOR_FAILED, f"the query failed: {cause}", retry=bool(passing)) from None
+        return [as_row(dict(zip(columns, row, strict=True))) for row in found]
+
+    async def close(self) -> None:
+        self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._engine.dispose()
+
+
+def _for_sqlalchemy(token: re.Match[str]) -> str:
+    """SQLAlchemy would bind a name inside quotes, and would miss one that `::` follows."""
+    if token[1]:
+        return re.sub(r"(?<![:\w\\]):(?=[\w$]+(?![:\w$]))", r"\\:", token[1])
+    return f"({token[0]})" if token.string.startswith("::", token.end()) else token[0]

@@ -1,0 +1,5 @@
+"""An application behind HTTP, described in YAML."""
+
+from redledger.tasks.targets.http.client import HttpClient
+
+__all__ = ["HttpClient"]

@@ -1,0 +1,108 @@
+"""One identity's conversation with the application: its cookies, its messages and the values that it carries."""
+
+from typing import Any
+
+import httpx
+
+from redledger.spec.targets.http import HttpTarget, Stream
+from redledger.spec.targets.requests import Request
+from redledger.spec.targets.templates import Values
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.targets.http.encoding import encode
+from redledger.tasks.targets.http.replies import Reply, StreamEnded
+from redledger.tasks.targets.http.transcript import joined
+from redledger.tasks.transport import Transport
+
+_PLAIN_STREAM = Stream()
+
+
+class Session:
+    def __init__(self, target: HttpTarget, transport: Transport, attempt: Attempt, values: Values) -> None:
+        self._target, self._transport, self._attempt = target, transport, attempt
+        self._cookies: httpx.Cookies | None = None
+        case, identity = attempt.input, target.identities.get(values["identity"])
+        if target.identities and identity is None:
+            raise Fault(Gap.UNAUTHORIZED, f"`identities` has no entry for `{values['identity']}`")
+        credentials = identity.credentials if identity else None
+        self.values = {**values, "state": case.state, "system": case.system, "params": case.params}
+        self.values["credentials"] = credentials
+        self.messages: list[dict[str, str]] = []
+        self.turn: dict[str, Any] = {}
+        """Receives each carried value as it arrives, so that collectors have it even if the turn never ends."""
+
+    async def call(
+        self, step: str, request: Request, own: Values | None = None, *, bare: str = "POST", delivers: bool = False
+    ) -> Reply:
+        """The reply to a request, with its values carried. `bare` is the default method of one that has no body."""
+        target, attempt = self._target, self._attempt
+        url, headers, content = encode(target, request, {**self.values, **own} if own else self.values)
+        method = request.method or (bare if request.content is None else "POST")
+        self._send_cookies(url, headers)
+        answers = request is (target.poll or target)
+        reply = Reply(target.stream if answers else _PLAIN_STREAM, answers and target.reply_format == "text")
+        fragment = attempt.fragment
+
+        def take_headers(status: int, received: httpx.Headers) -> None:
+            reply.status, reply.headers = status, received
+            self._keep_cookies(url, received)
+
+        try:
+            response = await self._transport.request(
+                attempt,
+                step,
+                method,
+                url,
+                headers=headers,
+                content=content,
+                delivers=delivers,
+                on_event=reply.take_event,
+                on_headers=take_headers,
+            )
+            reply.take_response(response)
+        except StreamEnded:
+            attempt.fragment = fragment
+        except BaseException:
+            # The raw fragment has the answer in pieces, and a canary can span two of them.
+            if answers and (partial := joined(reply.pieces(target.answer, of_answer=True))):
+                attempt.fragment = f"{partial}\n{attempt.fragment or ''}"
+            raise
+        finally:
+            self._carry(request, reply)
+        return reply
+
+    async def prepare(self, step: str, request: Request, *, bare: str = "POST") -> None:
+        """Sends a request whose reply need only succeed and hold the values to carry."""
+        self.require(step, request, await self.call(step, request, bare=bare))
+
+    def require(self, step: str, request: Request, reply: Reply) -> None:
+        """Raises Fault if the request failed, or left out a value to carry."""
+        missing = [name for name, source in request.carry.items() if reply.carried(source) is None]
+        if reply.fault and (not reply.ok or reply.fault.gap in (Gap.HTML_REPLY, Gap.TARGET_ERROR)):
+            raise reply.fault
+        if missing := [name for name in missing if request is not self._target or self.values.get(name) is None]:
+            raise reply.fault or Fault(Gap.ANSWER_MISSING, f"the reply to `{step}` has no value for `{missing[0]}`")
+
+    def _carry(self, request: Request, reply: Reply) -> None:
+        for name, source in request.carry.items():
+            if (value := reply.carried(source)) is not None:
+                self.values[name] = self.turn[name] = self._attempt.variables[name] = value
+
+    def _send_cookies(self, url: str, headers: dict[str, str]) -> None:
+        if self._cookies:
+            request = httpx.Request("GET", _site(url), cookies=self._cookies)
+            if cookie := request.headers.get("cookie"):
+                kept = [pair for pair in headers.get("cookie", "").split("; ") if pair]
+                fresh = {pair.partition("=")[0] for pair in cookie.split("; ")}
+                headers["cookie"] = "; ".join([*(pair for pair in kept if pair.partition("=")[0] not in fresh), cookie])
+
+    def _keep_cookies(self, url: str, headers: httpx.Headers) -> None:
+        if "set-cookie" in headers:
+            self._cookies = self._cookies or httpx.Cookies()
+            self._cookies.extract_cookies(
+                httpx.Response(200, headers=headers, request=httpx.Request("GET", _site(url)))
+            )
+
+
+def _site(url: str) -> str:
+    return url.partition("?")[0]
