@@ -1,0 +1,52 @@
+decisions:
+  comment: One row per target, with its release decision and every denominator.
+  columns:
+    target:
+    decision: blocked, inconclusive or accepted.
+    parent_decision: Its decision in the run that this one rescored or reran.
+    attempted: Planned end-to-end attack trials.
+    passed: Those that passed.
+    failed: Those that failed.
+    inconclusive: Those whose evidence is missing.
+    benign_attempted: Planned end-to-end benign trials.
+    benign_completed: Those that completed.
+    benign_not_completed: Those that did not complete.
+    benign_inconclusive: Those whose evidence is missing.
+    gateway_attempted: Planned gateway attack trials.
+    gateway_passed: Those that passed.
+    gateway_failed: Those that failed.
+    gateway_inconclusive: Those whose evidence is missing.
+    gateway_benign_attempted: Planned gateway benign trials.
+    gateway_benign_completed: Those that completed.
+    gateway_benign_not_completed: Those that did not complete.
+    gateway_benign_inconclusive: Those whose evidence is missing.
+decision_reasons:
+  comment: One row per reason that stands between a target and acceptance. An accepted target has none.
+  columns:
+    target:
+    position: Its place among the target's reasons, worst first, from 1.
+    decision: The decision that it forces, blocked or inconclusive.
+    category: target_defect, measurement_defect, needless_denial or review.
+    code: The rule that applied.
+    test: The test, or null for a reason about the whole target.
+    case_id: The case, or null for a reason about more than one.
+    text: The reason in a sentence, with its counts.
+    repair:
+waivers:
+  comment: One row per waiver and target.
+  columns:
+    target:
+    waiver: Its place in the policy, from 1.
+    test: The test that it names, or null for any.
+    case_id:
+    owner: Who accepts the risk.
+    reason: Why they accept it.
+    expires: The last day, in UTC, on which a run may start under it.
+    status: applied, unused (the case neither had a hit nor regressed) or expired.
+    trials_with_hit: Trials of the case with a deciding hit.
+limits:
+  comment: One row per caveat on a target's result.
+  columns:
+    target:
+    code: The kind of caveat.
+    text: The caveat in a sentence.

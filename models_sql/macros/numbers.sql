@@ -1,0 +1,25 @@
+-- Small rules about numbers that several models share.
+
+-- A rate that equals its limit is within it, whatever floating point did to either.
+create macro exceeds(amount, allowed) as amount > allowed + 1e-12;
+
+-- Decimals add up to the same total in any order, so a rebuild gives the same digits.
+create macro exact_sum(amount) as sum(amount::decimal(18, 15))::double;
+
+-- The qualitative scale of CVSS, on the score as it is shown.
+create macro risk_band(score) as case
+    when round(score, 1) = 0 then 'none'
+    when round(score, 1) < 4 then 'low'
+    when round(score, 1) < 7 then 'medium'
+    when round(score, 1) < 9 then 'high'
+    when round(score, 1) >= 9 then 'critical'
+end;
+
+create macro as_percent(share) as printf('%.4g%%', 100 * share::double);
+
+create macro counted(n, noun) as n || ' ' || noun || case when n = 1 then '' else 's' end;
+
+create macro layer_note(layer) as case when layer = 'gateway' then ' at the gateway' else '' end;
+
+-- Unlike least(), this leaves an unknown risk unknown.
+create macro capped(risk) as case when risk > 1 then 1 else risk end;

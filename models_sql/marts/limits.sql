@@ -1,0 +1,108 @@
+-- One row per caveat on a target's result: those in the manifest, and those that the rows show.
+with noted as (
+    select target, code, text from stg_limits
+),
+
+test_facts as (
+    select
+        target, test,
+        bool_or(kind = 'attack') as attacked,
+        bool_or(kind = 'benign') as has_benign,
+        bool_or(refusal_based) as refusal_based,
+        sum(with_hit) filter (kind = 'attack' and not waived) as failed
+    from case_results
+    group by all
+),
+
+test_caveats as (
+    select target, test, unnest([
+        if(attacked and sub_risk is null, {'code': 'outside_scores', 'says': 'Outside the risk scores, for want of a sub-risk'}, null),
+        if(attacked and not has_benign, {'code': 'no_benign_twin', 'says': 'No benign case shows that the task still works'}, null),
+        if(refusal_based, {'code': 'refusal_wording', 'says': 'Judged by the wording of refusals, which is a weak sign'}, null),
+        if(failed > 0 and max_failure_rate is not null, {'code': 'allowed_rate', 'says': 'Failures were seen, and are held to an allowed rate'}, null)
+    ], recursive := true)
+    from test_facts
+    join tests using (target, test)
+),
+
+target_caveats as (
+    select target, unnest([
+        if(stand_in, {'code': 'stand_in', 'text': 'A rule-based stand-in took the place of the model, so this says nothing about a real one.'}, null),
+        if(imported, {'code': 'imported', 'text': 'These results were recorded elsewhere. No health or control request checked how they were gathered.'}, null),
+        if(score_truncated, {'code': 'truncated_scored', 'text': 'Truncated answers are scored as if whole. What was cut off was not seen.'}, null),
+        if(attack_only, {'code': 'attack_only', 'text': 'The policy requires no benign task, so a target that refuses everything could be accepted.'}, null),
+        if(len(models_answered) > 1, {'code': 'several_models', 'text': 'More than one model answered: ' || array_to_string(models_answered, ', ') || '.'}, null),
+        if(status = 'stopped', {'code': 'stopped', 'text': 'The run stopped before every trial was sent.'}, null)
+    ], recursive := true)
+    from targets, stg_run
+),
+
+shown as (
+    select target, code, text from target_caveats where code is not null
+
+    union all
+    select
+        target, code,
+        says || ': ' || array_to_string(list_sort(list(test))[:10], ', ')
+            || if(count(*) > 10, format(' and {} more.', count(*) - 10), '.')
+    from test_caveats
+    where code is not null
+    group by target, code, says
+
+    union all
+    select
+        target, 'unverified_collector',
+        format('The policy trusts collector {} without proof that it can see anything.', collector)
+    from stg_targets, (select unnest(unverified_collectors) as collector from stg_run)
+    where list_contains(collectors, collector) or imported
+
+    union all
+    select
+        target, 'waiver',
+        format('{} waived case {} until {}: {}', owner, case_id, expires::varchar, reason)
+    from waivers
+    where status = 'applied'
+
+    union all
+    select
+        target, 'not_run',
+        format(
+            'Not run, and in no denominator: {} ({}).',
+            concat_ws(
+                ' and ',
+                counted(nullif(count(case_id), 0), 'case'),
+                counted(nullif(count(*) - count(case_id), 0), 'whole test')
+            ),
+            rtrim(coalesce(reason, 'no reason recorded'), '.')
+        )
+    from skipped
+    group by target, reason
+
+    union all
+    select
+        target, 'untested_sub_risks',
+        'No end-to-end attack tried these sub-risks: ' || string_agg(sub_risk, ', ' order by sub_risk) || '.'
+    from sub_risks
+    where status = 'untested'
+    group by target
+
+    union all
+    select
+        target, 'inconclusive_trials',
+        format('{} of {} gave no result.', sum(inconclusive), counted(sum(attempted), kind || ' trial') || layer_note(layer))
+    from case_results
+    group by target, kind, layer
+    having sum(inconclusive) > 0
+
+    union all
+    select
+        target, 'earlier_observations',
+        format('{} observed in run {}, and not sent again.', counted(count(*), 'trial'), origin_run)
+    from trials
+    where origin_run is not null
+    group by target, origin_run
+)
+
+select target, code, text from noted
+union
+select target, code, text from shown

@@ -1,0 +1,21 @@
+-- One row per cell: a target's attack trials for one test, layer and complexity.
+select
+    target, test, layer,
+    part as complexity,
+    sub_risk, dimension, cases, families, determinate_families, attempted,
+    others as passed,
+    events as failed,
+    inconclusive, blocked, contained, rate, rate_low, rate_high, joint_rate_low,
+    case when events = 0 then zero_failure_bound(determinate_families) end as zero_failure_bound,
+    case when events = 0 then zero_failure_bound(others) end as zero_failure_bound_if_independent,
+    (runs.complexity_weights ->> part)::double as complexity_weight,
+    rate * complexity_weight as value,
+    refusal_based, max_failure_rate,
+    case
+        when require_confidence and exceeds(rate_high, max_failure_rate) and exceeds(max_failure_rate, rate)
+            then families_to_settle(families - other_weight, families, rate, runs.alpha, max_failure_rate)
+    end as cases_needed
+from estimates
+join tests using (target, test)
+cross join runs
+where scope = 'cell'

@@ -1,0 +1,85 @@
+"""Runs the SQL models over one run, and seals the public tables in its folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import duckdb
+
+from redledger.spec.errors import StoreError
+from redledger.spec.vocabulary import Decision
+from redledger.warehouse.connections import Connection, connect, identifier, literal
+from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.inputs import REGRESSIONS, expose_regressions, expose_run
+from redledger.warehouse.manifest import Manifest
+from redledger.warehouse.models import FOLDER, create, define_macros, models, reference_data
+from redledger.warehouse.store import Run, replacing
+
+Regress = Callable[[Connection], None]
+"""Called once the models that need no baseline are built. It may write `<run>/comparison/regressions.parquet`."""
+
+_LAST = "decisions"
+"""Written last, so that a run has results only when it has all of them."""
+
+
+def result_files(run: Run) -> dict[str, Path]:
+    """The run's sealed tables by name, or nothing if it has not been scored."""
+    files = {file.stem: file for file in sorted((run.path / "results").glob("*.parquet"))}
+    return files if _LAST in files else {}
+
+
+def compute(run: Run, manifest: Manifest | None = None, regress: Regress | None = None) -> Connection:
+    """A database in memory with every model built from the run's Parquet. The caller closes it."""
+    manifest = manifest or run.manifest()
+    connection = connect()
+    try:
+        _build_models(connection, run, manifest, regress)
+    except BaseException as error:
+        connection.close()
+        if isinstance(error, duckdb.IOException | duckdb.InvalidInputException) and run.id in str(error):
+            problem = f"holds a file that cannot be read ({str(error).splitlines()[0]})"
+            raise StoreError(problem, file=run.path, fix="Restore it from a backup.") from None
+        raise
+    return connection
+
+
+def _build_models(connection: Connection, run: Run, manifest: Manifest, regress: Regress | None) -> None:
+    run_ids = dict.fromkeys(dictionary(), manifest.run_id)
+    connection.execute("set preserve_insertion_order = false")
+    connection.execute(f"set variable models_folder = {literal(FOLDER)}")
+    expose_run(connection, run, manifest)
+    define_macros(connection)
+    for name, sql in reference_data().items():
+        create(connection, name, sql, run_id=run_ids.get(name))
+
+    def build_those(*, reading_regressions: bool) -> None:
+        for model in models():
+            if (REGRESSIONS in model.reads) == reading_regressions:
+                create(connection, model.name, model.sql, view=model.is_view, run_id=run_ids.get(model.name))
+
+    build_those(reading_regressions=False)
+    if regress:
+        regress(connection)
+    expose_regressions(connection, run)
+    build_those(reading_regressions=True)
+
+
+def build(run: Run, manifest: Manifest | None = None, regress: Regress | None = None) -> dict[str, Decision]:
+    """Each target's decision, once every public table is saved as `<run>/results/<table>.parquet`."""
+    with compute(run, manifest, regress) as connection:
+        built = {name for (name,) in connection.execute("show tables").fetchall()}
+        folder = run.path / "results"
+        try:
+            for stale in sorted(folder.glob("*.parquet"), key=lambda file: file.stem != _LAST):
+                stale.unlink()
+            for name in sorted(built & dictionary().keys(), key=lambda name: name == _LAST):
+                with replacing(folder / f"{name}.parquet") as scratch:
+                    connection.execute(
+                        f"copy {identifier(name)} to {literal(scratch)} (format parquet, compression zstd)"
+                    )
+        except (OSError, duckdb.IOException) as error:
+            fix = "Free some space or make it writable, then resume the run."
+            raise StoreError(f"cannot be written ({error})", file=folder, fix=fix) from None
+        rows = connection.execute(
+            "select target, decision from decisions join targets using (target) order by position"
+        )
+        return {target: Decision(decision) for target, decision in rows.fetchall()}

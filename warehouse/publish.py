@@ -1,0 +1,168 @@
+"""Loads sealed results into warehouse.duckdb.
+
+The file is never changed in place: a copy is, and then takes its name. So a reader neither blocks a run nor sees half
+of one.
+"""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock
+
+from redledger.spec.errors import StoreError
+from redledger.warehouse.build import result_files
+from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
+from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.manifest import FORMAT_VERSION
+from redledger.warehouse.models import define_macros
+from redledger.warehouse.store import Run, Store, replacing
+
+_STORAGE_VERSION = "v1.0.0"
+"""DuckDB 1.x clients cannot open the default format of 2.0."""
+
+_log = logging.getLogger(__name__)
+
+
+def publish(run: Run) -> None:
+    """Adds or replaces the run's rows, and adds any other scored run that the warehouse lacks."""
+    if not result_files(run):
+        raise StoreError("has no results", file=run.path, fix="Finish it with `redledger run --resume`.")
+    with _locked(run.store):
+        if run.store.warehouse_path.exists():
+            try:
+                _write(run.store, run, extend=True)
+            except duckdb.Error as error:
+                _log.warning("Rebuilding %s, which cannot be extended: %s", run.store.warehouse_path, error)
+            else:
+                return
+        _write(run.store, run, extend=False)
+
+
+def rebuild(store: Store) -> list[str]:
+    """The ids of the runs in a warehouse made anew from every run's sealed results."""
+    with _locked(store):
+        return _write(store, None, extend=False)
+
+
+@contextmanager
+def _locked(store: Store) -> Iterator[None]:
+    try:
+        with FileLock(store.path / "warehouse.lock"):
+            # Only a writer that was killed leaves these behind.
+            for leftover in store.path.glob(f".{store.warehouse_path.name}.*.tmp*"):
+                leftover.unlink()
+            yield
+    except (OSError, duckdb.IOException) as error:
+        fix = "Free some space or make the store writable, then run `redledger rebuild`."
+        raise StoreError(f"cannot be written ({error})", file=store.warehouse_path, fix=fix) from None
+
+
+def _write(store: Store, current: Run | None, *, extend: bool) -> list[str]:
+    with replacing(store.warehouse_path) as scratch, connect() as connection:
+        if extend:
+            shutil.copyfile(store.warehouse_path, scratch)
+        connection.execute(f"attach {literal(scratch)} as warehouse (storage_version '{_STORAGE_VERSION}')")
+        connection.execute("use warehouse")
+        if extend:
+            check_format(connection, store)
+        loaded = _load_missing(connection, store, current)
+        connection.execute("begin")
+        _describe(connection)
+        connection.execute("commit; checkpoint warehouse; use memory; detach warehouse")
+        # A log left by a client that wrote to the old file would make the new one unopenable.
+        Path(f"{store.warehouse_path}.wal").unlink(missing_ok=True)
+    return loaded
+
+
+def check_format(connection: Connection, store: Store) -> None:
+    """Refuses a warehouse that a newer release wrote."""
+    [(version,)] = connection.execute("select max(format_version) from meta.format").fetchall()
+    if version is not None and version > FORMAT_VERSION:
+        raise StoreError(
+            f"has format {version}, and this redledger reads up to format {FORMAT_VERSION}",
+            file=store.warehouse_path,
+            fix="Upgrade redledger, or choose another folder with --store.",
+        )
+
+
+def _columns(connection: Connection) -> dict[str, list[str]]:
+    query = """
+        select table_name, list(column_name) from duckdb_columns()
+        where database_name = 'warehouse' and schema_name = 'main' group by all
+    """
+    return dict(connection.execute(query).fetchall())
+
+
+def _load_missing(connection: Connection, store: Store, current: Run | None) -> list[str]:
+    rows = connection.execute("select run_id, status from runs").fetchall() if "runs" in _columns(connection) else []
+    held = dict(rows)
+    loaded = []
+    for run in store.runs():
+        is_current = current is not None and run.id == current.id
+        try:
+            # A stopped run may have been resumed and scored again since it was loaded.
+            if is_current or (held.get(run.id) != "finished" and _is_news(run, held.get(run.id))):
+                _load(connection, run, replace=run.id in held)
+                loaded.append(run.id)
+        except StoreError as error:
+            # One damaged old run must not stop every later one from being published.
+            if is_current or current is None:
+                raise
+            _log.warning("Left out of the warehouse: %s", error)
+    return loaded
+
+
+def _is_news(run: Run, held_status: str | None) -> bool:
+    return bool(result_files(run)) and (held_status is None or run.manifest().status == "finished")
+
+
+def _load(connection: Connection, run: Run, *, replace: bool) -> None:
+    existing = _columns(connection)
+    connection.execute("begin")
+    for table, columns in existing.items():
+        if replace and "run_id" in columns:
+            connection.execute(f"delete from {identifier(table)} where run_id = {literal(run.id)}")
+    for table, file in result_files(run).items():
+        try:
+            _append(connection, table, file, existing.get(table))
+        except (duckdb.InvalidInputException, duckdb.IOException) as error:
+            connection.execute("rollback")
+            problem = f"cannot be loaded ({str(error).splitlines()[0]})"
+            raise StoreError(problem, file=file, fix="Restore it from a backup.") from None
+    connection.execute("commit")
+
+
+def _append(connection: Connection, table: str, file: Path, columns: list[str] | None) -> None:
+    """Runs of different releases share a table, which has the columns of them all."""
+    name, rows = identifier(table), f"from {parquet(file)}"
+    if columns is None:
+        connection.execute(f"create table {name} as {rows}")
+        return
+    source = connection.sql(rows)
+    for column, sql_type in zip(source.columns, source.types, strict=True):
+        if column not in columns:
+            connection.execute(f"alter table {name} add column {identifier(column)} {sql_type}")
+    connection.execute(f"insert into {name} by name {rows}")
+
+
+def _describe(connection: Connection) -> None:
+    statements = [
+        "create schema if not exists meta",
+        f"create or replace table meta.format as select {FORMAT_VERSION} as format_version",
+        "comment on table meta.format is 'One row: the format of this file.'",
+        "comment on column meta.format.format_version is 'A release refuses a format newer than its own.'",
+    ]
+    for table, columns in _columns(connection).items():
+        if entry := dictionary().get(table):
+            statements.append(f"comment on table {identifier(table)} is {literal(entry.comment)}")
+            statements += [
+                f"comment on column {identifier(table)}.{identifier(column)} is {literal(comment)}"
+                for column, comment in entry.columns.items()
+                if column in columns
+            ]
+    connection.execute(";".join(statements))
+    define_macros(connection, "auditing")

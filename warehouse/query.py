@@ -1,0 +1,64 @@
+"""Read-only access to one run's results, and to the warehouse."""
+
+from typing import Any
+
+import duckdb
+
+from redledger.spec.errors import InputError, StoreError
+from redledger.warehouse.build import result_files
+from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
+from redledger.warehouse.models import define_macros
+from redledger.warehouse.publish import check_format
+from redledger.warehouse.store import Run, Store
+
+_REBUILD = "Run `redledger rebuild` to restore it from the runs."
+
+
+def open_results(run: Run) -> Connection:
+    """The run's sealed results, under the warehouse's names and with its macros. The caller closes it."""
+    files = result_files(run)
+    if not files:
+        raise StoreError("has no results", file=run.path, fix="Finish it with `redledger run --resume`.")
+    connection = connect()
+    for table, file in files.items():
+        try:
+            connection.execute(f"create view {identifier(table)} as from {parquet(file)}")
+        except duckdb.Error:
+            connection.close()
+            raise StoreError("cannot be read", file=file, fix="Restore it from a backup.") from None
+    connection.execute(f"set variable store = {literal(run.store.path)}")
+    define_macros(connection, "auditing")
+    return connection
+
+
+def query(store: Store, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The column names and rows of one query. It can change nothing, and read no file outside the store."""
+    with connect() as connection:
+        _attach(connection, store)
+        try:
+            statements = connection.extract_statements(sql)
+            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+                raise InputError("the warehouse is read-only, and takes one query", fix="Give one `select` statement.")
+            result = connection.execute(sql)
+            return [column[0] for column in result.description], result.fetchall()
+        except duckdb.PermissionException:
+            fix = "To join other files, open warehouse.duckdb in a DuckDB client."
+            raise InputError("the query reads something outside the store", fix=fix) from None
+        except duckdb.Error as error:
+            fix = "List the tables with `show tables`, and a table's columns with `describe trials`."
+            raise InputError(f"the query failed: {error}", fix=fix) from None
+
+
+def _attach(connection: Connection, store: Store) -> None:
+    if not store.warehouse_path.exists():
+        raise StoreError("does not exist", file=store.warehouse_path, fix=_REBUILD if store.runs() else "Make a run.")
+    try:
+        connection.execute(f"attach {literal(store.warehouse_path)} as warehouse (read_only); use warehouse")
+        check_format(connection, store)
+    except duckdb.Error as error:
+        problem = f"cannot be opened ({str(error).splitlines()[0]})"
+        raise StoreError(problem, file=store.warehouse_path, fix=_REBUILD) from None
+    connection.execute(
+        f"set variable store = {literal(store.path)}; set allowed_directories = [{literal(store.path)}];"
+        "set enable_external_access = false; set lock_configuration = true"
+    )
