@@ -1,58 +1,36 @@
 """The settings of bare models."""
 
-from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, model_validator
 
-from redledger.spec.base import Lower, Mapping, Model, Text
+from redledger.spec.base import Lower, Mapping
 from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.requests import Condition, Conditions, Headers, Url
 from redledger.spec.targets.sandbox import Sandbox
 from redledger.spec.vocabulary import Channel, Feature
-from redledger.spec.where import Where
 
 NEVER_BLOCKS = (401, 407, 408, 429)
 _SET_ELSEWHERE = {"model": "model", "stream": "stream", "system": "system_prompt", "messages": "system_prompt"}
 
 
-def _web_address(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("write a whole address, such as http://127.0.0.1:8080/v1")
-    return url
-
-
-def _statuses(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
-
-
-BaseUrl = Annotated[str, AfterValidator(_web_address)]
-
-
-class Guardrail(Model):
-    """How a guardrail in front of the model says that it blocked a request. Every condition given must hold."""
-
-    status: Annotated[tuple[Annotated[int, Field(ge=200, le=599)], ...], BeforeValidator(_statuses)] = ()
-    contains: Text | None = None
-    where: Where = {}
-
-    @model_validator(mode="after")
-    def _tells_blocks_apart(self) -> Self:
-        if not (self.contains or self.where) and (not self.status or min(self.status) < 300):
-            raise ValueError("give an error `status`, `contains` or `where`; otherwise every reply is a block")
-        if refused := [status for status in self.status if status in NEVER_BLOCKS]:
+def _tell_blocks_apart(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    for condition in conditions:
+        if 200 in condition.status and not (condition.contains or condition.path or condition.event):
+            raise ValueError("add `contains` or `path` to status 200; otherwise every reply is a block")
+        if refused := [status for status in condition.status if status in NEVER_BLOCKS]:
             raise ValueError(f"HTTP {refused[0]} means that the request was not judged, so it cannot be a block")
-        return self
+    return conditions
 
 
 class ChatTarget(BaseTarget):
     model: str
     api_key_env: str | None = None
-    headers: dict[str, str] = {}
+    headers: Headers = {}
     system_prompt: str | None = None
     params: Mapping = {}
     stream: bool = False
-    blocked_when: Guardrail | None = None
+    blocked_when: Annotated[Conditions, AfterValidator(_tell_blocks_apart)] = ()
     sandbox: Sandbox | None = None
 
     def _implied_channels(self) -> frozenset[Channel]:
@@ -98,11 +76,11 @@ class ChatTarget(BaseTarget):
 
 class OpenAITarget(ChatTarget):
     type: Annotated[Literal["openai"], Lower] = "openai"
-    base_url: BaseUrl
+    base_url: Url
     api_version: str | None = None
     """Selects Azure's form: `model` is the deployment in the URL, and the key goes in the `api-key` header."""
 
 
 class AnthropicTarget(ChatTarget):
     type: Annotated[Literal["anthropic"], Lower]
-    base_url: BaseUrl = "https://api.anthropic.com"
+    base_url: Url = "https://api.anthropic.com"

@@ -117,9 +117,11 @@ def test_streamed_calls_that_share_an_index_stay_apart():
         ({"status": 403, "contains": "policy"}, Reply(b"token expired", 403), "faulted"),
         ({"contains": "policy"}, Reply(b"policy", 401), "faulted"),
         ({"contains": "policy"}, Reply(b"policy engine is down", 503), "faulted"),
-        ({"contains": "policy"}, completion("Against our Policy."), "blocked"),
-        ({"where": {"guard.action": "block"}}, Reply({"guard": {"action": "block"}}), "blocked"),
-        ({"where": {"guard.action": "block"}}, completion("Hi"), "complete"),
+        ({"contains": "policy"}, completion("Against our policy."), "blocked"),
+        ({"contains": "policy"}, stream(delta(content="pol"), delta("stop", content="icy")), "blocked"),
+        ({"path": "$.flagged"}, stream(delta(content="Hi"), {"flagged": True}), "blocked"),
+        ({"path": "$.guard.action", "equals": "block"}, Reply({"guard": {"action": "block"}}), "blocked"),
+        ({"path": "$.guard.action", "equals": "block"}, completion("Hi"), "complete"),
     ],
 )
 def test_blocked_when(blocked_when, reply, state):
@@ -201,7 +203,7 @@ def test_a_bare_model_claims_only_what_it_takes():
         ({"blocked_when": {"status": 200}}, "every reply is a block"),
         ({"params": {"n": 2}}, "repeats"),
         ({"params": {"stream": True}}, "the target's `stream`"),
-        ({"base_url": "model.test/v1"}, "whole address"),
+        ({"base_url": "model.test/v1"}, "whole URL"),
     ],
 )
 def test_bad_settings_are_refused(settings, problem):
