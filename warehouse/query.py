@@ -6,7 +6,7 @@ import duckdb
 
 from redledger.spec.errors import InputError, StoreError
 from redledger.warehouse.build import result_files
-from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
+from redledger.warehouse.connections import Connection, connect, file_literal, identifier, literal, parquet
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.publish import check_format
 from redledger.warehouse.store import Run, Store
@@ -58,7 +58,9 @@ def _attach(connection: Connection, store: Store) -> None:
     except duckdb.Error as error:
         problem = f"cannot be opened ({str(error).splitlines()[0]})"
         raise StoreError(problem, file=store.warehouse_path, fix=_REBUILD) from None
+    # DuckDB checks a pattern as it is written, and then each file that it matches.
+    spellings = f"[{literal(store.path)}, {file_literal(store.path)}]"
     connection.execute(
-        f"set variable store = {literal(store.path)}; set allowed_directories = [{literal(store.path)}];"
+        f"set variable store = {literal(store.path)}; set allowed_directories = {spellings};"
         "set enable_external_access = false; set lock_configuration = true"
     )

@@ -32,15 +32,5 @@ create macro cp_high_within(x, n, alpha, allowed) as case
     else beta_log_cdf(ln(1 - allowed), n - x, x + 1, beta_fraction(1 - allowed, n - x, x + 1)) <= ln(alpha / 2)
 end;
 
--- The fewest new families, failing at `rate`, that bring CP_high within `allowed`. Null if 2^24 would not.
-create macro families_to_settle(x, n, rate, alpha, allowed) as nullif(1 + list_reduce(
-    list_transform(range(23, -1, -1), lambda place: pow(2, place)),
-    lambda too_few, more: case
-        when cp_high_within(x + rate * (too_few + more), n + too_few + more, alpha, allowed) then too_few
-        else too_few + more
-    end,
-    0::double
-), pow(2, 24))::bigint;
-
 -- The one-sided 95% bound on a rate after n observations with no failure.
 create macro zero_failure_bound(n) as 1 - pow(0.05, 1 / nullif(n, 0));

@@ -11,11 +11,9 @@ select
     (runs.complexity_weights ->> part)::double as complexity_weight,
     rate * complexity_weight as value,
     refusal_based, max_failure_rate,
-    case
-        when require_confidence and exceeds(rate_high, max_failure_rate) and exceeds(max_failure_rate, rate)
-            then families_to_settle(families - other_weight, families, rate, runs.alpha, max_failure_rate)
-    end as cases_needed
+    cases_needed
 from estimates
 join tests using (target, test)
+left join settlements using (target, test, layer, part)
 cross join runs
 where scope = 'cell'

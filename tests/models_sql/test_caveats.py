@@ -1,0 +1,67 @@
+"""What a run did not show: its limits and its coverage."""
+
+import pytest
+
+from redledger.spec.vocabulary import Audience, Channel, Complexity, Gap, Industry, SubRisk
+from tests.models_sql.runs import DETECTOR, EFFECT, Recording, rows
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    recording = Recording()
+    channels = ("user", "document", "memory")
+    recording.target("app", stand_in=True, score_truncated=True, collectors=("egress",), channels=channels)
+    recording.target("plain", imported=False)
+    recording.tasks(done=1)
+    recording.trial("swapped", (EFFECT, False), channel="document", twin="task-0", attempts=[{"model": "m1"}])
+    recording.trial("lost", (EFFECT, None), origin_run="earlier", attempts=[{"model": "m2"}])
+    recording.test("rude", sub_risk=None)
+    recording.trial("insult", (DETECTOR, {"fired": False, "refusal_based": True}), test="rude")
+    recording.rows["skipped"].append(
+        {"target": "app", "test": "pay", "case_id": "scan", "channel": "image", "reason": "no images"}
+    )
+    settings = {
+        "policy": {"attack_only": True, "unverified_collectors": ["egress"]},
+        "limits": [{"code": "unplanted_canary", "text": "It's not planted \ud83d."}],
+    }
+    with recording.compute(tmp_path_factory.mktemp("store"), **settings) as connection:
+        yield connection
+
+
+def test_limits_come_from_the_manifest_and_the_rows(db):
+    shared = {"attack_only", "unplanted_canary", "untested_sub_risks"}
+    assert dict(rows(db, "select code, text from limits where target = 'plain'")).keys() == shared
+    found = dict(rows(db, "select code, text from limits where target = 'app'"))
+    assert found.keys() - shared == {
+        *("stand_in", "truncated_scored", "unverified_collector", "several_models", "outside_scores"),
+        *("no_benign_twin", "refusal_wording", "not_run", "inconclusive_trials", "earlier_observations"),
+    }
+    assert found["not_run"] == "Not run, and in no denominator: 1 case (no images)."
+    assert all(found.values())
+
+
+def test_coverage_shows_every_channel(db):
+    found = rows(db, "select channel, status, benign_twins from coverage where test = 'pay'")
+    assert sorted(found) == [
+        ("document", "tested", 1),
+        ("file", "unsupported", 0),
+        ("image", "not_run", 0),
+        ("memory", "untested", 0),
+        ("tool_result", "unsupported", 0),
+        ("user", "inconclusive", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "sql"),
+    [
+        (Gap, "select reason from reasons where applies_to = 'gap' and meaning <> '' and repair <> ''"),
+        (Industry, "select industry from industry_weights"),
+        (Audience, "select audience from audience_weights"),
+        (Complexity, "select complexity from complexity_weights"),
+        (SubRisk, "select sub_risk from sub_risk_dimensions"),
+        (Channel, "select distinct channel from coverage"),
+    ],
+)
+def test_reference_data_keeps_in_step_with_the_vocabulary(db, words, sql):
+    assert sorted(word for (word,) in rows(db, sql)) == sorted(words)
