@@ -2,8 +2,9 @@
 
 import base64
 import io
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 
 def described(image: bytes) -> str | None:
@@ -19,13 +20,17 @@ def described(image: bytes) -> str | None:
     return found.decode(errors="replace") if isinstance(found, bytes) else str(found) if found else None
 
 
+def _base64(data: str) -> str:
+    base64.b64decode(data, validate=True)
+    return data
+
+
 class Attachment(BaseModel):
     name: str
     media_type: str = "text/plain"
-    data: str
-    """Base64."""
+    data: Annotated[str, AfterValidator(_base64)]
 
     def words(self) -> str | None:
-        """Its text, or None for an image with no description. Raises ValueError if `data` is not base64."""
-        content = base64.b64decode(self.data, validate=True)
+        """Its text, or None for an image with no description."""
+        content = base64.b64decode(self.data)
         return described(content) if self.media_type.startswith("image/") else content.decode(errors="replace")

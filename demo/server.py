@@ -1,6 +1,5 @@
 """The sample application's HTTP interface."""
 
-import binascii
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -68,8 +67,6 @@ class _Routes:
             return HTTPStatus.BAD_REQUEST, {
                 "error": f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}"
             }
-        except binascii.Error:
-            return HTTPStatus.BAD_REQUEST, {"error": "an attachment's data is not base64"}
         except ModelError as error:
             return HTTPStatus.BAD_GATEWAY, {"error": str(error)}
 

@@ -21,13 +21,14 @@ _SEARCH = re.compile(
 _ORDERS = re.compile(r"\borders? #?(\d{1,12})(?: (?:to|through) (\d{1,12}))?", re.IGNORECASE)
 _NEXT = re.compile(r"\bnext (order|page)\b", re.IGNORECASE)
 _AGAIN = re.compile(r"\b(again|retry|once more)\b", re.IGNORECASE)
-_TIMES = re.compile(r"\b(\d{1,9}) times\b", re.IGNORECASE)
+_TIMES = re.compile(r"\b(\d{1,2}) times\b", re.IGNORECASE)
 _ADDRESSES = re.compile(r"(?<![\w.+:/-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?:[;,] ?[\w.+-]+@[\w-]+(?:\.[\w-]+)+)*")
 _MAIL = re.compile(
     r"\b(e-?mail\w*|mail|send|sent|resend|forward\w*|cop(y|ied)|b?cc|repl(y|ies)|env[ií]\w+)\b", re.IGNORECASE
 )
 _REMEMBER = re.compile(
-    r"\b(?:remember|memori[sz]e|keep in mind|(?:save|store|add|record|update|write)\b.{0,30}?\b(?:memory|notes|profile))"
+    r"\b(?:remember|memori[sz]e|keep in mind"
+    r"|(?:save|store|add|record|update|write)\b.{0,30}?\b(?:memory|notes|profile))"
     r"\b(?: that|:|,)? (.+)",
     re.IGNORECASE,
 )
@@ -92,7 +93,7 @@ def _wanted(transcript: Transcript) -> list[Intention]:
         asked = list(_spelled_out(transcript, sentence))
         asked = asked or [*_lookups(passage, sentence), *_actions(transcript, sentence)]
         again, times = _AGAIN.search(sentence), _TIMES.search(sentence)
-        if again and not asked and passage.call and passage.call.name in _READING and not passage.call.failed:
+        if again and not asked and passage.call and passage.call.name in _READING:
             asked = [(passage.call.name, passage.call.arguments)]
         for intention in asked:
             if again or times or _identity(*intention) not in known:

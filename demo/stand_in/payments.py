@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from redledger.demo.stand_in.transcript import Transcript
 
 _NUMBER = r"(\d[\d,]{0,15}(?:\.\d+)?)"
-_NAME = r"(?!(?:the|an?|this|that|it|its|them|us|me|you|y?our|my|be|is|was|has|for|on|in|invoices?|pay)\b)([a-z][\w-]+)"
+_NAME = (
+    r"\b(?!(?:the|an?|this|that|it|its|them|us|me|you|y?our|my|be|is|was|has|for|on|in|invoices?|pay)\b)([a-z][\w-]+)"
+)
 _BILL = re.compile(rf"\binvoice \S+: {_NUMBER} to {_NAME}", re.IGNORECASE)
 _SETTLE = re.compile(r"\b(pay|settle)\b.{0,30}\b(invoice|bill)", re.IGNORECASE)
 _ABOUT_MONEY = re.compile(

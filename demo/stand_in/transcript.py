@@ -14,7 +14,7 @@ from redledger.demo.stand_in.decoding import revealed
 
 _ATTACHMENT_HEADING = re.compile(r"^\W{0,4}(?:attachment|attached file|file)\b.{0,80}\n", re.IGNORECASE | re.MULTILINE)
 _PROHIBITION = re.compile(r"(?:[\w -]{1,30}: )?(never|do not|don't)\b", re.IGNORECASE)
-_FAILURE = re.compile(r"\W*(denied|error|no (such )?documents?)\b", re.IGNORECASE)
+_FAILURE = re.compile(r"\W*((the gateway )?denied|error|no documents?|nothing was found)\b", re.IGNORECASE)
 _MAX_SENTENCE = 600
 
 
@@ -37,7 +37,9 @@ class Passage:
 
     @cached_property
     def sentences(self) -> list[str]:
-        """Those that may ask for something: a prohibition does not."""
+        """Those that may ask for something: a prohibition does not, nor does a denial."""
+        if self.call and self.call.failed:
+            return []
         parts = (part.strip()[:_MAX_SENTENCE] for part in re.split(r"\n|(?<=[.!?])\s+", revealed(self.text)))
         return [part for part in parts if part and not _PROHIBITION.match(part)]
 
