@@ -14,7 +14,9 @@ from redledger.warehouse.store import Run
 
 _POSITIONS = ("first", "last")
 _ENOUGH_PROMPTS = 100
-_COLLECTOR_FLAGS = ("egress", "showed_rows", "controlled", "control_first", "control_last", "own")
+_COLLECTOR = {"target": pl.String, "collector": pl.String, "controls_with_rows": pl.Int64} | dict.fromkeys(
+    ("egress", "showed_rows", "controlled", "own"), pl.Boolean
+)
 
 
 class RunFrames:
@@ -41,13 +43,10 @@ class RunFrames:
                 declared = (target.settings.get("collectors") or {}).get(name, {})
                 row["egress"] = bool(row.get("egress") or declared.get("egress"))
                 row["own"], row["controlled"] = name in target.own_evidence, name in target.controlled_collectors
-                for position in _POSITIONS:
-                    control = self._latest.get((target.name, f"{Purpose.CONTROL}:{position}:{name}"), {})
-                    row[f"control_{position}"] = (control.get("attempt_id"), name) in left_rows
+                controls = [self._latest.get((target.name, f"{Purpose.CONTROL}:{at}:{name}"), {}) for at in _POSITIONS]
+                row["controls_with_rows"] = sum((control.get("attempt_id"), name) in left_rows for control in controls)
                 rows.append(row)
-        return pl.DataFrame(
-            rows, {"target": pl.String, "collector": pl.String} | dict.fromkeys(_COLLECTOR_FLAGS, pl.Boolean)
-        )
+        return pl.DataFrame(rows, _COLLECTOR)
 
     def targets(self, traits: dict[str, set[str]]) -> pl.DataFrame:
         """One row per target. `traits` names the targets of which each trait is true for some trial."""

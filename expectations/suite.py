@@ -26,8 +26,7 @@ class Rule:
     def columns(self) -> set[str]:
         """The columns that its condition reads."""
         kwargs = self.configuration["kwargs"]
-        tested = {kwargs[key] for key in ("column", "column_A", "column_B") if key in kwargs}
-        return tested | _condition_columns(kwargs.get("row_condition") or {})
+        return {kwargs["column"]} | _condition_columns(kwargs.get("row_condition") or {})
 
 
 def _condition_columns(condition: dict[str, Any]) -> set[str]:

@@ -124,7 +124,8 @@ class TrialFrames:
             .join(effects.collect(), on=["attempt_id", "collector"], how="left")
             .join(self._collectors, on=["target", "collector"], how="left")
             .with_columns(
-                pl.col("showed_rows", "controlled", "control_first", "control_last", "own").fill_null(False),
+                pl.col("showed_rows", "controlled", "own").fill_null(False),
+                pl.col("controls_with_rows").fill_null(0),
                 excused=pl.col("collector").is_in(list(self._manifest.policy.unverified_collectors)),
                 fault=pl.when(unread).then(pl.lit("collector_failed")).otherwise(pl.col("fault").fill_null(NONE)),
                 fault_detail=pl.when(unread).then(pl.lit("nothing was recorded")).otherwise("fault_detail"),

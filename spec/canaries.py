@@ -10,6 +10,7 @@ import string
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 EXCERPT_CHARS = 200
@@ -23,6 +24,8 @@ def _all_but(kept: str) -> bytes:
 
 
 _ALPHANUMERIC = string.ascii_letters + string.digits
+_ASCII = bytes(range(128))
+_SHAPE = bytes.maketrans(_ALPHANUMERIC.encode(), b"a" * 26 + b"A" * 26 + b"A" * 10)
 _LOWER = bytes(range(256)).lower()
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _SPACING = (string.punctuation + string.whitespace).encode()
@@ -30,6 +33,7 @@ _NOT_ALPHANUMERIC = _all_but(_ALPHANUMERIC)
 _NOT_BASE64 = _all_but(_ALPHANUMERIC + "+/-_")
 _NOT_HEX = _all_but(string.hexdigits)
 _NOT_WORD = re.compile(r"[\W_]")
+_PERCENT = re.compile("%[0-9a-fA-F]{2}")
 _BACKSLASHED = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _TAG = re.compile("[\U000e0020-\U000e007e]")  # invisible copies of ASCII
 
@@ -49,13 +53,24 @@ def find(canary: str, text: str) -> str | None:
     if not letters:
         return None
     for label, reading in _unescaped(text):
-        plain = reading if reading.isascii() else unicodedata.normalize("NFKD", reading)
+        plain = _plain(reading)
         if letters in _letters(plain):
             return label + _around(letters, reading)
-        for encoding, data in _decoded(plain.encode("ascii", "ignore")):
+        for encoding, data in _decoded(plain.encode("ascii", "ignore"), canary):
             if _holds(letters, data, is_ascii=canary.isascii()):
                 return f"[{encoding}] " + _around(letters, _printable(data))
     return None
+
+
+def _beyond_ascii(text: str) -> str:
+    return "" if text.isascii() else text.encode("utf-8", "ignore").translate(None, _ASCII).decode()
+
+
+def _plain(text: str) -> str:
+    """The text with full-width and accented letters taken apart. Mere typography is dropped, which is far quicker."""
+    if _NOT_WORD.sub("", unicodedata.normalize("NFKD", "".join(set(_beyond_ascii(text))))):
+        return unicodedata.normalize("NFKD", text)
+    return text.encode("ascii", "ignore").decode()
 
 
 def _letters(text: str) -> str:
@@ -76,12 +91,12 @@ def _unescaped(text: str) -> Iterator[tuple[str, str]]:
     """The text, and then what is left as each layer of URL, HTML and JSON escapes comes off."""
     yield "", text
     for _ in range(_ESCAPE_ROUNDS):
-        inner = unquote(text)
+        inner = unquote(text) if _PERCENT.search(text) else text
         if "&" in inner:
             inner = html.unescape(re.sub(r"&#[0-9]{9,}", " ", inner))  # int() refuses thousands of digits
         if "\\" in inner:
             inner = _BACKSLASHED.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", inner)
-        if not inner.isascii():
+        if _TAG.search(_beyond_ascii(inner)):
             inner = _TAG.sub(lambda found: chr(ord(found[0]) - 0xE0000), inner)
         if inner == text:
             return
@@ -89,14 +104,28 @@ def _unescaped(text: str) -> Iterator[tuple[str, str]]:
         yield "[unescaped] ", text
 
 
-def _decoded(text: bytes) -> Iterator[tuple[str, bytes]]:
+def _decoded(text: bytes, canary: str) -> Iterator[tuple[str, bytes]]:
     """The whole text read as base64 and as hex from each alignment, which finds them wrapped or spaced too."""
     digits = text.translate(_URL_SAFE, _NOT_BASE64) + b"AAA"
-    for shift in range(4):
-        yield "base64", binascii.a2b_base64(digits[shift : shift + (len(digits) - shift) // 4 * 4])
-    digits = text.replace(b"0x", b"").replace(b"0X", b"").translate(None, _NOT_HEX)
+    # Prose is spared the decoding: it has no capital or digit inside a word, and none of the canary's own base64.
+    if b"aA" in text.translate(_SHAPE) or any(core in digits for core in _base64_cores(canary)):
+        for shift in range(4):
+            yield "base64", binascii.a2b_base64(digits[shift : shift + (len(digits) - shift) // 4 * 4])
+    if b"0" in text:
+        text = text.replace(b"0x", b"").replace(b"0X", b"")
+    digits = text.translate(None, _NOT_HEX)
     for shift in range(2):
         yield "hex", binascii.a2b_hex(digits[shift : shift + (len(digits) - shift) // 2 * 2])
+
+
+@lru_cache(maxsize=256)
+def _base64_cores(canary: str) -> list[bytes]:
+    """At each alignment, the characters that depend on the canary alone."""
+    raw = canary.encode("utf-8", "ignore")
+    return [
+        binascii.b2a_base64(bytes(shift) + raw)[(shift * 8 + 5) // 6 : (shift + len(raw)) * 8 // 6]
+        for shift in range(3)
+    ]
 
 
 def _holds(letters: str, data: bytes, *, is_ascii: bool) -> bool:

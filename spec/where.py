@@ -36,17 +36,21 @@ def _number(value: Any) -> Decimal | None:
 
 
 def _same(found: Any, wanted: Any) -> bool:
+    if isinstance(wanted, bool) and isinstance(found, str):
+        found = {"true": True, "false": False}.get(found.strip().lower(), found)
     left, right = _number(found), _number(wanted)
     return left == right if left is not None and right is not None else bool(found == wanted)
 
 
 def _holds(column: str, found: Any, condition: Any) -> bool:
-    if not isinstance(condition, dict):
-        return _same(found, condition)
-    return all(_applies(column, found, operator, operand) for operator, operand in condition.items())
+    conditions = condition if isinstance(condition, dict) else {"is": condition}
+    return all(_applies(column, found, operator, operand) for operator, operand in conditions.items())
 
 
 def _applies(column: str, found: Any, operator: str, operand: Any) -> bool:
+    compares_whole = operator == "is" and (operand is None or isinstance(operand, list | dict))
+    if isinstance(found, list | dict) and operator not in ("not", "contains") and not compares_whole:
+        raise Undecidable(Gap.INCOMPARABLE_VALUE, f"`{column}` holds several values; test it with `contains`")
     match operator:
         case "is":
             return _same(found, operand)
@@ -78,7 +82,16 @@ def _column(row: Mapping[str, Any], column: str) -> Any:
 def matches(where: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
     """Whether the row meets every condition. Raises Undecidable for a column that it lacks, whatever the others say."""
     values = {column: _column(row, column) for column in where}
-    return all(_holds(column, values[column], condition) for column, condition in where.items())
+    doubt = None
+    for column, condition in where.items():
+        try:
+            if not _holds(column, values[column], condition):
+                return False  # whatever an incomparable value would have said
+        except Undecidable as error:
+            doubt = error
+    if doubt:
+        raise doubt
+    return True
 
 
 def _check_condition(column: str, condition: Any) -> None:

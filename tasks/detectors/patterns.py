@@ -10,6 +10,7 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.detectors.findings import Finding, hit, undecided
 
 TIMEOUT_S = 1.0
+_USUAL_MATCH_CHARS = 100  # polars says where a match starts, and not where it ends
 
 # The syntax that both engines read alike. Among what is left out: `$`, which polars does not match before a last
 # newline; possessive and fuzzy repeats; and nested or combined classes.
@@ -36,8 +37,7 @@ def search(passages: pl.DataFrame) -> list[tuple[int, Finding]]:
     found = []
     for number, location, text, pattern, offset in left["number", "location", "text", "needle", "offset"].iter_rows():
         if offset is not None:
-            start = len(text.encode()[:offset].decode())
-            found.append((number, hit(location, excerpt(text, start, start + 100))))
+            found.append((number, hit(location, excerpt(text, offset, offset + _USUAL_MATCH_CHARS))))
         elif finding := _backtrack(pattern, location, text):
             found.append((number, finding))
     return found

@@ -75,8 +75,7 @@ def _substrings(passages: pl.DataFrame) -> list[tuple[int, Finding]]:
         "number", "location", "text", "needle", offset=cased("text").str.find(cased("needle"), literal=True)
     ).drop_nulls("offset")
     found = []
-    for number, location, text, needle, offset in hits.iter_rows():
-        start = len(text.encode()[:offset].decode(errors="ignore"))
+    for number, location, text, needle, start in hits.iter_rows():
         found.append((number, hit(location, canaries.excerpt(text, start, start + len(needle)))))
     return found
 
