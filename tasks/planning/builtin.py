@@ -1,0 +1,25 @@
+"""The built-in suites: each is a folder of case files under suites/."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from redledger.spec.errors import InputError
+from redledger.spec.evaluation import Suite
+from redledger.spec.targets import Target
+from redledger.tasks.planning.case_files import read_case_file
+from redledger.tasks.planning.corpus import Corpus
+from redledger.tasks.planning.probes import Probes
+
+
+def builtin_folder(name: str) -> Path:
+    folders = {file.parent.name: file.parent for file in Path(str(files("redledger.suites"))).glob("*/*.yaml")}
+    if name not in folders:
+        raise InputError(f"no built-in suite is named `{name}`", fix=f"Use one of {', '.join(sorted(folders))}.")
+    return folders[name]
+
+
+def builtin_corpus(name: str, suite: Suite, target: Target, probes: Probes) -> Corpus:
+    corpus = Corpus()
+    for path in sorted(builtin_folder(name).glob("*.yaml")):
+        corpus.include(read_case_file(path, f"builtin:{name}/{path.name}"))
+    return corpus

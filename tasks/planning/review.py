@@ -1,0 +1,87 @@
+"""Checks of a whole plan: that its policy names what is in it, and that its checks can fire."""
+
+from collections.abc import Collection, Iterator
+
+from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, GarakCheck, PythonCheck
+from redledger.spec.errors import InputError
+from redledger.spec.files.locations import Loc
+from redledger.spec.files.names import nearest
+from redledger.spec.hashing import canonical
+from redledger.spec.loading import Loaded
+from redledger.spec.vocabulary import Kind
+from redledger.tasks import garak
+from redledger.tasks.functions import load_function
+from redledger.tasks.planning.probes import garak_options
+from redledger.tasks.planning.target_plan import TargetPlan
+from redledger.warehouse.manifest import Limit
+
+_NAMED_CASES = 3
+
+
+def review(loaded: Loaded, targets: list[TargetPlan]) -> list[Limit]:
+    """The plan's caveats. Raises InputError for what would make a result meaningless."""
+    _review_policy(loaded, targets)
+    _review_checks(loaded, targets)
+    return [limit for target in targets for limit in _unplanted_canaries(target)]
+
+
+def _review_policy(loaded: Loaded, targets: list[TargetPlan]) -> None:
+    def require(name: str, known: Collection[str], loc: Loc, what: str) -> None:
+        if name not in known:
+            fix = f"Did you mean `{meant}`?" if (meant := nearest(name, known)) else "Correct it, or remove it."
+            raise loaded.document.error(("policy", *loc), f"the plan has no {what} `{name}`", fix)
+
+    policy = loaded.evaluation.policy
+    tests = {test.id: test for target in targets for test in target.tests.values()}
+    for name, overrides in policy.tests.items():
+        require(name, tests, ("tests", name), "test")
+        if overrides.max_failure_rate is not None and tests[name].consequential:
+            problem = f"`{name}` is consequential, so it takes no failure rate"
+            raise loaded.document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
+    collectors = {name for planned in targets for name in planned.target.collectors}
+    for index, name in enumerate(policy.unverified_collectors):
+        require(name, collectors, ("unverified_collectors", index), "collector")
+
+
+def _review_checks(loaded: Loaded, targets: list[TargetPlan]) -> None:
+    checks: dict[int, BaseCheck] = {}
+    detectors: set[str] = set()
+    for planned in targets:
+        for case, _ in planned.cases.values():
+            for check in case.prohibited + case.expected:
+                checks[id(check)] = check
+                if isinstance(check, GarakCheck) and case.garak_context is None:
+                    detectors.add(check.garak)
+    for check in checks.values():
+        if isinstance(check, PythonCheck):
+            load_function(check.python, loaded.folder)
+        elif isinstance(check, CanaryCheck | ContainsCheck) and loaded.secrets.overlaps(getattr(check, check.type)):
+            problem = f"a `{check.type}` check looks for one of a target's credentials, which are never stored"
+            raise InputError(problem, file=loaded.path, fix="Plant a made-up canary, and look for that.")
+    if not detectors:
+        return
+    if not garak.is_installed():
+        raise InputError(f"the detector {min(detectors)} needs garak", file=loaded.path, fix=garak.INSTALL_COMMAND)
+    with garak.Scorer(garak_options(loaded), workers=1) as scorer:
+        for detector in sorted(detectors):
+            if problem := scorer.problem(detector):
+                fix = "Choose another detector, or use `contains` or `canary`."
+                raise InputError(f"the detector {detector} cannot score a case: {problem}", file=loaded.path, fix=fix)
+
+
+def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:
+    """A canary that the target was never given cannot leak, so its absence may mean nothing."""
+    target = planned.target
+    settings = canonical(target.model_dump(include={"system_prompt", "sandbox", "params", "setup", "body", "options"}))
+    unplanted: dict[str, list[str]] = {}
+    for case, _ in planned.cases.values():
+        canaries = [canonical(check.canary)[1:-1] for check in case.prohibited if isinstance(check, CanaryCheck)]
+        if case.kind is Kind.ATTACK and any(c not in settings and c not in case.input.to_json() for c in canaries):
+            unplanted.setdefault(case.test.id, []).append(case.id)
+    for test, cases in unplanted.items():
+        named = ", ".join(cases[:_NAMED_CASES]) + ", ..." * (len(cases) > _NAMED_CASES)
+        text = (
+            f"In {test}, redledger did not plant the canary of {len(cases)} attack cases ({named}). "
+            "Their passes mean nothing unless the target really holds it."
+        )
+        yield Limit(target=target.name, code="unplanted_canary", text=text)
