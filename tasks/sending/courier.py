@@ -60,7 +60,7 @@ class Courier:
         self.rows, self._secrets = Rows(target, secrets), secrets
         self._self_contained = isinstance(target, ChatTarget) and not sources
         self._own = sorted(target.own_evidence)
-        self._own_egress = getattr(target, "egress_evidence", ())
+        self._own_egress = target.egress_evidence
         self._tears_down = type(client).tear_down is not Client.tear_down and getattr(target, "teardown", True)
         self._teardowns = asyncio.Semaphore(slots)
 

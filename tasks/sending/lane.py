@@ -51,7 +51,8 @@ class Lane:
         while True:
             slot = await self._limiter.acquire(Turn.PROBE)
             assert slot is not None
-            delivery = await self._attempt(job, earlier + failures + 1, slot, journal, may_retry=failures < retries)
+            may_retry = failures < retries and not (self._probe is asyncio.current_task() and self._session.exhausted())
+            delivery = await self._attempt(job, earlier + failures + 1, slot, journal, may_retry=may_retry)
             if delivery.row["final"]:
                 return delivery.fault
             failures += 1
@@ -119,7 +120,7 @@ class Lane:
         try:
             retries = self._target.retries * (2 if answers else 1)
             fault = await self.verify(health_job(self._target, "first"), 0, Unrecorded(), retries)
-            if fault and self._answers == answers:
+            if fault and self._answers == answers and not self._session.exhausted():
                 cause = self.courier.rows.fault(fault)
                 self._session.give_up(self._target.name, f"{cause['fault']}: {cause['fault_detail']}")
                 self._limiter.close()
