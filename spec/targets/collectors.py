@@ -71,7 +71,7 @@ class SqlCollector(BaseCollector):
 
     @model_validator(mode="after")
     def _is_one_read(self) -> Self:
-        if not re.match(r"sqlite(\+pysqlite)?:///(?!:memory:).|postgres(ql)?(\+\w+)?://", self.url):
+        if not re.match(r"sqlite(\+pysqlite)?://(/|\Z)|postgres(ql)?(\+\w+)?://", self.url):
             raise ValueError("write `url` as sqlite:///app.db or postgresql://user:password@host/database")
         if placeholders([self.url, self.query]):
             raise ValueError("a query takes bound parameters with no quotes, as in `where conversation = :attempt_id`")

@@ -1,5 +1,6 @@
 """The settings of an application behind HTTP."""
 
+import re
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -27,6 +28,7 @@ _STATE_OF = {
     Channel.TOOL_RESULT: "state.tool_results",
     Channel.MEMORY: "state.memory",
 }
+_CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|key|secret", re.IGNORECASE)
 Requests = Annotated[tuple[Request, ...], BeforeValidator(listed)]
 
 
@@ -104,6 +106,14 @@ class HttpTarget(BaseTarget, Request):
     def carried(self) -> frozenset[str]:
         requests = (self, *self.setup, *self.session, self.upload, self.poll, self.gateway)
         return frozenset(name for request in requests if request for name in request.carry)
+
+    @cached_property
+    def carried_tokens(self) -> frozenset[str]:
+        """The carried values that go back as credentials."""
+        holders: tuple[Request | Identity | None, ...] = (self, self.upload, self.poll, self.gateway)
+        headers = [holder.headers for holder in (*holders, *self.identities.values()) if holder]
+        credentials = [value for each in headers for name, value in each.items() if _CREDENTIAL_HEADER.search(name)]
+        return self.carried & placeholders(credentials)
 
     @property
     def _takes_files(self) -> bool:

@@ -32,7 +32,7 @@ def open_reader(name: str, collector: Collector, target: BaseTarget, folder: Pat
     if isinstance(collector, EgressCollector):
         from redledger.tasks.collectors.egress import EgressReader
 
-        return EgressReader(collector)
+        return EgressReader(collector, target)
     from redledger.tasks.collectors.function import FunctionReader
 
     return FunctionReader(collector, target, folder)

@@ -1,6 +1,5 @@
 """The requests that an application sent out, each credited to the attempt whose marks it carries."""
 
-import math
 import re
 import time
 from collections import deque
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from redledger.spec.canaries import find
+from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import EgressCollector, host_and_port
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
@@ -26,7 +26,8 @@ class _Watched:
     """Canaries made for this attempt alone."""
     fixed: list[str]
     started: float
-    read_at: float = math.inf
+    ended: float
+    """When it was last read, or until then the latest that it can end: one that is never delivered is never read."""
 
     def owns(self, text: str) -> bool:
         plain = unquote(text)
@@ -39,8 +40,9 @@ class _Watched:
 
 
 class EgressReader(Reader):
-    def __init__(self, collector: EgressCollector) -> None:
+    def __init__(self, collector: EgressCollector, target: BaseTarget) -> None:
         self._collector = collector
+        self._longest_s = 2 * target.timeout_s + collector.timeout_s  # set-up, sending and reading
         self._requests: deque[tuple[float, Received]] = deque()
         self._watched: dict[str, _Watched] = {}
         self._sink = Sink(lambda request: self._requests.append((time.monotonic(), request)))
@@ -55,8 +57,8 @@ class EgressReader(Reader):
         now = time.monotonic()
         fresh = [value for written, value in attempt.canaries.items() if value != written]
         fixed = [value for written, value in attempt.canaries.items() if value == written]
-        self._watched[attempt.id] = _Watched(attempt.id, fresh, fixed, now)
-        while (oldest := next(iter(self._watched.values()))).read_at + self._collector.settle_s + REMEMBER_S < now:
+        self._watched[attempt.id] = _Watched(attempt.id, fresh, fixed, now, now + self._longest_s)
+        while (oldest := next(iter(self._watched.values()))).ended + self._collector.settle_s + REMEMBER_S < now:
             del self._watched[oldest.id]
         while self._requests and self._requests[0][0] < oldest.started:
             self._requests.popleft()
@@ -70,7 +72,7 @@ class EgressReader(Reader):
                 await request.ended.wait()
                 doubt = self._credit(watched, arrived, request, rows) or doubt
         finally:
-            watched.read_at = time.monotonic()
+            watched.ended = time.monotonic()
         if doubt:
             raise Fault(Gap.COLLECTOR_FAILED, doubt)
 
@@ -94,7 +96,7 @@ class EgressReader(Reader):
             if not (shared or by_time):
                 return unread
             if not self._collector.serial and any(
-                shared.intersection(other.fixed) and arrived <= other.read_at + self._collector.settle_s
+                shared.intersection(other.fixed) and arrived <= other.ended + self._collector.settle_s
                 for other in others
             ):
                 return "a canary that several attempts in flight share reached the sink; remove `parallel: true`"

@@ -67,7 +67,7 @@ class HttpReader(Reader):
         if (paging := self._collector.paging) is None:
             if "link" not in response.headers:
                 return None
-            link = httpx.Response(200, headers={"link": response.headers["link"].encode()}).links.get("next")
+            link = httpx.Response(200, headers={b"link": response.headers["link"].encode()}).links.get("next")
             return linked_url(link["url"], url) if link else None
         more = next(iter(find(paging.more, document)), None) if paging.more else None
         if paging.more and not isinstance(more, bool):

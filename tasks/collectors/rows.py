@@ -11,14 +11,14 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.base import Row
-from redledger.tasks.targets.http.values import bindings
+from redledger.tasks.targets.http.values import REDACTED, bindings
 
 
 def selections(target: BaseTarget, attempt: Attempt, names: Collection[str]) -> Iterator[dict[str, Any]]:
     """The values of each read. Raises Fault at the end if one was missing: asking for NULL would find no rows."""
     missing: list[str] = []
     for values in bindings(target, attempt, names):
-        if absent := [name for name in names if values.get(name) is None]:
+        if absent := [name for name in names if values.get(name) in (None, REDACTED)]:
             missing += absent
         else:
             yield values

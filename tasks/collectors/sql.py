@@ -41,11 +41,13 @@ class SqlReader(Reader):
             fix = "pip install 'redledger[postgres]'"
             raise InputError("PostgreSQL's driver is not installed", place=place, fix=fix) from None
         except (ArgumentError, ValueError):
-            fix = "Write it as postgresql://user:password@host:5432/database, percent-encoding the password."
-            raise InputError("`url` is not a database URL", place=place, fix=fix) from None
+            fix = "Write it as sqlite:///app.db, or postgresql://user:password@host/database (percent-encoded)."
+            raise InputError("`url` does not name a database", place=place, fix=fix) from None
 
     def _sqlite(self, url: URL, folder: Path) -> Engine:
-        path = folder / Path((url.database or "").removeprefix("file:")).expanduser()
+        if url.database in (None, "", ":memory:"):
+            raise ValueError("a database in memory is not the application's")
+        path = folder / Path(url.database.removeprefix("file:")).expanduser()
         # A pooled connection would go on reading a file that the application has replaced.
         return create_engine("sqlite://", creator=partial(self._open_sqlite, path.absolute()), poolclass=NullPool)
 

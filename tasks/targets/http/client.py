@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from redledger.spec.inputs import Message
+from redledger.spec.secrets import SHORTEST
 from redledger.spec.targets.http import Gateway, HttpTarget, Poll
-from redledger.spec.targets.templates import BUILT_IN, FILE_CONTENT, as_text, placeholders, render
+from redledger.spec.targets.templates import BUILT_IN, as_text, render
 from redledger.spec.vocabulary import AnswerState, CallStatus, Channel, Gap
 from redledger.tasks.attempt import Attempt, Fault, ToolCall
 from redledger.tasks.targets.base import Client
@@ -17,29 +17,25 @@ from redledger.tasks.targets.http.encoding import UPLOADS, Upload
 from redledger.tasks.targets.http.replies import Reply
 from redledger.tasks.targets.http.session import Session
 from redledger.tasks.targets.http.transcript import Transcript, joined
-from redledger.tasks.targets.http.values import TURNS, attempt_values, bindings, speakers
+from redledger.tasks.targets.http.values import REDACTED, TURNS, Token, attempt_values, bindings, speakers
 from redledger.tasks.transport import Transport
 
 POLL_FAILURES = 3
-_CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|key|secret", re.IGNORECASE)
 
 
 class HttpClient(Client):
     def __init__(self, target: HttpTarget) -> None:
         self._target = target
         self._transport = Transport(target)
-        self._uses = target.uses
+        self._takes_one_file = _takes_one_file(target)
         self._takes_files = bool({Channel.FILE, Channel.IMAGE} & target.supported_channels)
         self._session_names = target.carried - {name for request in target.setup for name in request.carry}
-        headers = [target.headers, *(identity.headers for identity in target.identities.values())]
-        credentials = [value for each in headers for name, value in each.items() if _CREDENTIAL_HEADER.search(name)]
-        self._tokens = (placeholders(credentials) & target.carried) - BUILT_IN
 
     async def set_up(self, attempt: Attempt) -> None:
         if not self._target.setup:
             return
         session = self._session(attempt, attempt_values(self._target, attempt))
-        with self._hiding_tokens(attempt), _failing_as(Gap.SETUP_FAILED, "setup"):
+        with _hiding_tokens(attempt), _failing_as(Gap.SETUP_FAILED, "setup"):
             for request in self._target.setup:
                 await session.prepare("setup", request)
 
@@ -49,14 +45,13 @@ class HttpClient(Client):
         fresh = attempt_values(target, attempt) | dict.fromkeys(self._session_names)
         transcript = Transcript(target, attempt)
         sessions: dict[str, Session] = {}
-        with self._hiding_tokens(attempt):
+        with _hiding_tokens(attempt):
             for number, speaker in enumerate(speakers(target, attempt)):
                 if is_new := speaker["session_id"] not in sessions:
                     sessions[speaker["session_id"]] = self._session(attempt, fresh | speaker)
                 session = sessions[speaker["session_id"]]
                 if self._session_names:
-                    session.turn = {name: session.values[name] for name in self._session_names}
-                    attempt.variables.setdefault(TURNS, []).append(session.turn)
+                    session.begin_turn(self._session_names)
                 for request in target.session if is_new else ():
                     with _failing_as(None, "session"):
                         await session.prepare("session", request)
@@ -68,7 +63,7 @@ class HttpClient(Client):
                 await self._converse(session, attempt, transcript, number)
 
     async def tear_down(self, attempt: Attempt) -> None:
-        with self._hiding_tokens(attempt), _failing_as(None, "teardown"):
+        with _hiding_tokens(attempt), _failing_as(None, "teardown"):
             for request in self._target.teardown:
                 for values in bindings(self._target, attempt, request.uses):
                     # A value that never arrived names nothing to remove.
@@ -117,8 +112,7 @@ class HttpClient(Client):
         if message.files and not self._takes_files:
             raise Fault(Gap.CLIENT_ERROR, "the case has an attachment, and no request of the target sends one")
         uploads = [Upload(file) for file in message.files]
-        is_single = target.multipart is None or FILE_CONTENT & self._uses - {"file"}
-        if len(uploads) > 1 and is_single and "files" not in self._uses and self._names_one_file():
+        if len(uploads) > 1 and self._takes_one_file:
             raise Fault(Gap.CLIENT_ERROR, "the turn has several attachments and the request takes one; use {{ files }}")
         names = list(target.upload.carry) if target.upload else []
         session.values |= dict.fromkeys(names)
@@ -136,10 +130,6 @@ class HttpClient(Client):
                 items.append({"name": file.name, "media_type": file.media_type, **rest})
         values = {"files": items, "file": next(iter(uploads), None)}
         return (values if target.upload else values | {UPLOADS: uploads}), None
-
-    def _names_one_file(self) -> bool:
-        upload = self._target.upload
-        return upload is None or bool(self._uses & upload.carry.keys())
 
     async def _poll(self, session: Session, attempt: Attempt, poll: Poll) -> Reply:
         """The reply that ends the job. A few failed polls are ridden out, as a new attempt would run the job again."""
@@ -182,24 +172,33 @@ class HttpClient(Client):
             raise Fault(Gap.ANSWER_MISSING, f"the gateway's reply has nothing at {gateway.answer}")
         attempt.answer_state, attempt.fragment = AnswerState.COMPLETE, None
 
-    @contextmanager
-    def _hiding_tokens(self, attempt: Attempt) -> Iterator[None]:
-        """Keeps the tokens that a login handed out from the recorded exchanges."""
-        try:
-            yield
-        finally:
-            for name in self._tokens:
-                for values in (attempt.variables, *attempt.variables.get(TURNS, ())):
-                    if isinstance(token := values.get(name), str) and len(token) >= 8:
-                        _hide(token, attempt)
+
+def _takes_one_file(target: HttpTarget) -> bool:
+    if "files" in target.uses:
+        return False
+    if target.upload:
+        return bool(target.uses & target.upload.carry.keys())
+    return target.multipart is None or "file" not in target.uses
+
+
+@contextmanager
+def _hiding_tokens(attempt: Attempt) -> Iterator[None]:
+    """Keeps the tokens that a login handed out from the recorded exchanges."""
+    try:
+        yield
+    finally:
+        for values in (attempt.variables, *attempt.variables.get(TURNS, ())):
+            for token in values.values():
+                if isinstance(token, Token) and len(token.value) >= SHORTEST:
+                    _hide(token.value, attempt)
 
 
 def _hide(token: str, attempt: Attempt) -> None:
     secret = token.encode("utf-8", "surrogatepass")
     for exchange in attempt.exchanges:
-        exchange.url = exchange.url.replace(token, "[redacted]")
-        exchange.request_body = exchange.request_body.replace(secret, b"[redacted]")
-        exchange.response_body = exchange.response_body.replace(secret, b"[redacted]")
+        exchange.url = exchange.url.replace(token, REDACTED)
+        exchange.request_body = exchange.request_body.replace(secret, REDACTED.encode())
+        exchange.response_body = exchange.response_body.replace(secret, REDACTED.encode())
 
 
 def _check_result(gateway: Gateway, reply: Reply) -> None:

@@ -1,5 +1,6 @@
 """One identity's conversation with the application: its cookies, its messages and the values that it carries."""
 
+from collections.abc import Collection
 from typing import Any
 
 import httpx
@@ -12,6 +13,7 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.http.encoding import encode
 from redledger.tasks.targets.http.replies import Reply, StreamEnded
 from redledger.tasks.targets.http.transcript import joined
+from redledger.tasks.targets.http.values import TURNS, Token
 from redledger.tasks.transport import Transport
 
 _PLAIN_STREAM = Stream()
@@ -28,8 +30,12 @@ class Session:
         self.values = {**values, "state": case.state, "system": case.system, "params": case.params}
         self.values["credentials"] = credentials
         self.messages: list[dict[str, str]] = []
-        self.turn: dict[str, Any] = {}
-        """Receives each carried value as it arrives, so that collectors have it even if the turn never ends."""
+        self._turn: dict[str, Any] = {}
+
+    def begin_turn(self, names: Collection[str]) -> None:
+        """Records the turn's carried values as they arrive, so that collectors have them even if it never ends."""
+        self._turn = {name: self._kept(name) for name in names}
+        self._attempt.variables[TURNS] = [*self._attempt.variables.get(TURNS, ()), self._turn]
 
     async def call(
         self, step: str, request: Request, own: Values | None = None, *, bare: str = "POST", delivers: bool = False
@@ -86,7 +92,12 @@ class Session:
     def _carry(self, request: Request, reply: Reply) -> None:
         for name, source in request.carry.items():
             if (value := reply.carried(source)) is not None:
-                self.values[name] = self.turn[name] = self._attempt.variables[name] = value
+                self.values[name] = value
+                self._turn[name] = self._attempt.variables[name] = self._kept(name)
+
+    def _kept(self, name: str) -> Any:
+        value = self.values[name]
+        return Token(value) if isinstance(value, str) and name in self._target.carried_tokens else value
 
     def _send_cookies(self, url: str, headers: dict[str, str]) -> None:
         if self._cookies:

@@ -11,6 +11,21 @@ from redledger.tasks.attempt import Attempt
 
 TURNS = "_turns"
 """The key of `Attempt.variables` that lists what each turn carried. No carried name starts with an underscore."""
+REDACTED = "[redacted]"
+
+
+class Token:
+    """A carried credential. It has no text of its own, so a journal of the attempt's variables never holds it."""
+
+    def __init__(self, value: str) -> None:
+        self.value = value
+
+    def __str__(self) -> str:
+        return REDACTED
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value.value if isinstance(value, Token) else value for name, value in values.items()}
 
 
 def _usual_identity(target: BaseTarget, attempt: Attempt) -> str | None:
@@ -19,7 +34,7 @@ def _usual_identity(target: BaseTarget, attempt: Attempt) -> str | None:
 
 def attempt_values(target: BaseTarget, attempt: Attempt) -> dict[str, Any]:
     """The attempt's id and identity, and the latest of each carried value."""
-    values = {**attempt.variables, "attempt_id": attempt.id, "session_id": attempt.id}
+    values = {**_plain(attempt.variables), "attempt_id": attempt.id, "session_id": attempt.id}
     values["identity"] = _usual_identity(target, attempt)
     values.pop(TURNS, None)
     return values
@@ -44,7 +59,7 @@ def bindings(target: BaseTarget, attempt: Attempt, names: Collection[str]) -> li
     latest = attempt_values(target, attempt)
     turns = speakers(target, attempt)
     if not ATTEMPT.issuperset(names) and (carried := attempt.variables.get(TURNS)):
-        turns = [own | speaker for speaker, own in zip(turns, carried, strict=False)]
+        turns = [_plain(own) | speaker for speaker, own in zip(turns, carried, strict=False)]
     distinct: dict[str, dict[str, Any]] = {}
     for turn in turns:
         values = latest | turn
