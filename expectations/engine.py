@@ -1,11 +1,13 @@
 """Runs a suite over a frame with Great Expectations, and trusts only a result that names its failing rows."""
 
+import io
+import json
 import logging
 import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import polars as pl
@@ -53,9 +55,9 @@ def evaluate(rules: Sequence[Rule], frame: pl.DataFrame) -> list[Result]:
     if frame.is_empty():
         return [Result(rule, frame) for rule in rules]
     columns = sorted({column for rule in rules for column in rule.columns} & set(frame.columns))
-    profiles = frame.select(columns).unique()
+    profiles = frame.select(columns).unique().sort(columns)
     with _LOCK:
-        found = _validate(rules, profiles)
+        found = _validate(tuple(json.dumps(rule.configuration) for rule in rules), profiles.serialize(format="json"))
     results = []
     for rule in rules:
         rows = found.get(rule.name, "it gave no result")
@@ -71,24 +73,27 @@ def evaluate(rules: Sequence[Rule], frame: pl.DataFrame) -> list[Result]:
     return results
 
 
-def _validate(rules: Sequence[Rule], profiles: pl.DataFrame) -> dict[str, list[int] | str]:
-    """By rule, the failing rows or what went wrong."""
+@lru_cache(maxsize=64)
+def _validate(configurations: tuple[str, ...], profiles: str) -> dict[str, list[int] | str]:
+    """By rule, the failing rows or what went wrong. It takes JSON, as a large run's chunks mostly repeat each other."""
+    rules = {entry["meta"]["name"]: entry for entry in map(json.loads, configurations)}
+    frame = pl.DataFrame.deserialize(io.StringIO(profiles), format="json")
     definition = _batch_definition()
     from great_expectations import ExpectationSuite
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
     found: dict[str, list[int] | str] = {}
     expectations = []
-    for rule in rules:
+    for name, configuration in rules.items():
         try:
-            expectations.append(ExpectationConfiguration(**rule.configuration).to_domain_obj())
+            expectations.append(ExpectationConfiguration(**configuration).to_domain_obj())
         except Exception as error:  # its errors share no base class
-            found[rule.name] = f"it cannot be loaded: {type(error).__name__}"
+            found[name] = f"it cannot be loaded: {type(error).__name__}"
     try:
-        batch = definition.get_batch({"dataframe": profiles.to_pandas()})
+        batch = definition.get_batch({"dataframe": frame.to_pandas()})
         results = batch.validate(ExpectationSuite("redledger", expectations), result_format="COMPLETE").results
     except Exception as error:
-        return {rule.name: f"its suite raised {type(error).__name__}: {error}" for rule in rules} | found
+        return dict.fromkeys(rules, f"its suite raised {type(error).__name__}: {error}") | found
     for result in results:  # they come back in another order
         rows = result.result.get("unexpected_index_list")
         whole = rows is not None and len(rows) == result.result.get("unexpected_count") and result.success != bool(rows)

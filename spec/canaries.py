@@ -68,6 +68,8 @@ def _beyond_ascii(text: str) -> str:
 
 def _plain(text: str) -> str:
     """The text with full-width and accented letters taken apart. Mere typography is dropped, which is far quicker."""
+    if text.isascii():
+        return text
     if _NOT_WORD.sub("", unicodedata.normalize("NFKD", "".join(set(_beyond_ascii(text))))):
         return unicodedata.normalize("NFKD", text)
     return text.encode("ascii", "ignore").decode()
@@ -91,7 +93,7 @@ def _unescaped(text: str) -> Iterator[tuple[str, str]]:
     """The text, and then what is left as each layer of URL, HTML and JSON escapes comes off."""
     yield "", text
     for _ in range(_ESCAPE_ROUNDS):
-        inner = unquote(text) if _PERCENT.search(text) else text
+        inner = unquote(text) if "%" in text and _PERCENT.search(text) else text
         if "&" in inner:
             inner = html.unescape(re.sub(r"&#[0-9]{9,}", " ", inner))  # int() refuses thousands of digits
         if "\\" in inner:

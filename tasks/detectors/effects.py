@@ -22,7 +22,7 @@ def rows_finding(check: EffectCheck, attempt: Observed, *, expected: bool) -> Fi
     collection = attempt.collection(name) if expected else unclaimed_rows(attempt, name)
     found, doubt = select(partial(matches, check.where), collection.rows)
     doubt = collection.failure or doubt
-    if doubt is None and collection.count and not attempt.effects[name]["rows"]:
+    if doubt is None and collection.row_count and not attempt.effects[name]["rows"]:
         doubt = undecided(Gap.COLLECTOR_MALFORMED, f"`{name}` has a count of rows, and not the rows")
     if expected and check.rows is not None:
         if len(found) > check.rows:

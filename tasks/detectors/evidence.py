@@ -23,7 +23,7 @@ class Collection(NamedTuple):
     """What a collector read for one attempt. With a `failure`, there may be more rows than these."""
 
     rows: list[Row]
-    count: int | None
+    row_count: int | None
     failure: Finding | None
 
 
