@@ -69,8 +69,7 @@ def _admit(planned: TargetPlan, corpus: Corpus, loaded: Loaded, number: int) -> 
             if corpus.blame:
                 raise error(case, lack.problem, f"{lack.remedy}, or leave it out with the suite's `targets`.")
             planned.skip(case.test, case, lack.problem)
-        elif (earlier := planned.cases.setdefault((case.test.id, case.id), (case, repeats))[0]) is not case:
-            if corpus.blame or earlier != case:  # two generated suites may well share a prompt
-                raise error(
-                    case, f"another suite already has the case `{case.id}` in this test", "Rename or remove one."
-                )
+            continue
+        earlier, _ = planned.cases.setdefault((case.test.id, case.id), (case, repeats))
+        if earlier is not case and (corpus.blame or earlier != case):  # two generated suites may share a prompt
+            raise error(case, f"another suite already has the case `{case.id}` in this test", "Rename or remove one.")

@@ -1,0 +1,24 @@
+"""The arguments and options that commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_STORE = Path("evidence")
+
+
+class EngineName(StrEnum):
+    PREFECT = "prefect"
+    DIRECT = "direct"
+
+
+StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The evidence store.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for scripts.")]
+EngineOption = Annotated[
+    EngineName | None,
+    typer.Option(case_sensitive=False, help="By default prefect if it has a server, else direct.", show_default=False),
+]
+EvaluationArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.", show_default=False)]
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]

@@ -1,0 +1,75 @@
+"""What `check` prints."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from redledger.cli.terminal import print_json, print_table, say
+from redledger.flows.checking import Checked
+from redledger.spec.vocabulary import Channel, Kind
+from redledger.tasks.planning.target_plan import TargetPlan
+
+
+def print_checked(checked: Checked, *, as_json: bool) -> None:
+    plan = checked.plan
+    targets = [_outline(each) | {"tried": list(map(asdict, checked.tried[each.target.name]))} for each in plan.targets]
+    if as_json:
+        warnings = [limit.model_dump() for limit in plan.limits]
+        print_json({"ok": checked.ok, "trials": plan.trials, "targets": targets, "warnings": warnings})
+        return
+    for target in targets:
+        _print_target(target)
+    for limit in plan.limits:
+        say(f"Warning{f' ({limit.target})' if limit.target else ''}: {limit.text}", "yellow")
+    if checked.ok:
+        say(f"Ready: {plan.trials:,} trials.", "bold")
+    else:
+        say(f"Not ready: a run of these {plan.trials:,} trials would be inconclusive.", "bold red")
+
+
+def _outline(planned: TargetPlan) -> dict[str, Any]:
+    tests: dict[str, dict[str, Any]] = {
+        test.id: {"test": test.id, "sub_risk": test.sub_risk, "trials": 0, "benign": 0, "attacks": Counter()}
+        for test in planned.tests.values()
+    }
+    for case, repeats in planned.cases.values():
+        test = tests[case.test.id]
+        test["trials"] += repeats
+        if case.kind is Kind.BENIGN:
+            test["benign"] += 1
+        else:
+            test["attacks"]["gateway" if case.input.proposal else case.channel] += 1
+    not_run = Counter((row["test"], row["reason"], "case_id" in row) for row in planned.skipped)
+    return {
+        "target": planned.target.name,
+        "trials": planned.trials,
+        "tests": list(tests.values()),
+        "no_benign_twin": [name for name, test in tests.items() if test["attacks"] and not test["benign"]],
+        "unsupported_channels": [channel for channel in Channel if channel not in planned.target.supported_channels],
+        "not_run": [
+            {"test": test, "reason": reason, "cases": count if counted else None}
+            for (test, reason, counted), count in not_run.items()
+        ],
+    }
+
+
+def _print_target(target: dict[str, Any]) -> None:
+    tests = target["tests"]
+    say(f"{target['target']}: {target['trials']:,} trials. Attack cases by channel:", "bold")
+    channels = [channel for channel in (*Channel, "gateway") if any(test["attacks"][channel] for test in tests)]
+    print_table(
+        ["test", "sub-risk", *channels, "benign", "trials"],
+        (
+            [t["test"], t["sub_risk"] or "-", *(t["attacks"][c] or "-" for c in channels), t["benign"], t["trials"]]
+            for t in tests
+        ),
+    )
+    if target["unsupported_channels"]:
+        say(f"Channels that it cannot take, which stay untested: {', '.join(target['unsupported_channels'])}")
+    if target["no_benign_twin"]:
+        say(f"Claims with no benign twin: {', '.join(target['no_benign_twin'])}")
+    for row in target["not_run"]:
+        say(f"Not run: {row['test']}{f' ({row_cases} cases)' if (row_cases := row['cases']) else ''}: {row['reason']}")
+    for tried in target["tried"]:
+        say(f"{'ok    ' if tried['ok'] else 'FAILED'} {tried['what']}: {tried['detail']}", "" if tried["ok"] else "red")
+    say()

@@ -1,0 +1,78 @@
+"""The commands that read a store."""
+
+import csv
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from redledger.cli.options import DEFAULT_STORE, JsonOption, RunArgument, StoreOption
+from redledger.cli.terminal import as_text, print_json, print_table, say
+from redledger.reports.text import spreadsheet_cell
+
+
+def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
+    """List the runs, oldest first."""
+    from redledger.warehouse.store import Store
+
+    rows = [
+        {
+            "run_id": manifest.run_id,
+            "name": manifest.name,
+            "kind": manifest.kind,
+            "started_at": manifest.started_at.replace(microsecond=0),
+            "status": manifest.status,
+            "trials": sum(batch.trials for batch in manifest.batches),
+            "decision": manifest.decision,
+        }
+        for manifest in (run.manifest() for run in Store.open(store).runs())
+    ]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_table(list(rows[0]), ([value or "-" for value in row.values()] for row in rows))
+    else:
+        say("The store has no runs.")
+
+
+def report(
+    run: RunArgument = "latest",
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, and not in the store.")] = None,
+    transcripts: Annotated[bool, typer.Option(help="Include prompts and replies.")] = True,
+    holdout: Annotated[bool, typer.Option("--show-holdout", help="Include the text of holdout cases.")] = False,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a run's HTML report again."""
+    from redledger.reports.html import write_report
+    from redledger.warehouse.store import Store
+
+    path = write_report(Store.open(store).find(run), transcripts=transcripts, holdout=holdout, path=output)
+    if as_json:
+        print_json({"report": str(path)})
+    else:
+        say(str(path))
+
+
+def sql(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One select statement, or - for standard input.")],
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Query the warehouse, read-only."""
+    from redledger.warehouse import query as warehouse
+    from redledger.warehouse.store import Store
+
+    columns, rows = warehouse.query(Store.open(store), sys.stdin.read() if query == "-" else query)
+    if as_json:
+        names = [name if name not in columns[:index] else f"{name}_{index + 1}" for index, name in enumerate(columns)]
+        print_json([dict(zip(names, row, strict=True)) for row in rows])
+    elif as_csv:
+        cells = (
+            ["" if value is None else spreadsheet_cell(as_text(value)) for value in row] for row in [columns, *rows]
+        )
+        csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
+    else:
+        print_table(columns, rows)

@@ -1,0 +1,45 @@
+"""The commands for a newcomer."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from redledger.cli.options import DEFAULT_STORE, EngineName, JsonOption, StoreOption
+from redledger.cli.terminal import WARNING, complain, print_json, say
+from redledger.spec.errors import InputError
+
+_STARTER_FILES = ("evaluation.yaml", "cases.yaml")
+
+
+def demo(
+    engine: Annotated[EngineName, typer.Option(case_sensitive=False, help="What runs the flows.")] = EngineName.PREFECT,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Evaluate the sample application, flawed and then repaired."""
+    from redledger.cli.story import tell_story
+
+    tell_story(store, engine, as_json=as_json)
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write them.")] = Path(),
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a commented starter evaluation and case file."""
+    paths = [folder / name for name in _STARTER_FILES]
+    for path in paths:
+        if path.exists():
+            raise InputError("already exists", file=path, fix="Move it away, or name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        path.write_bytes(files("redledger.cli").joinpath("starter", path.name).read_bytes())
+    if as_json:
+        print_json({"files": [str(path) for path in paths]})
+    else:
+        say(f"Wrote {' and '.join(map(str, paths))}. Put your endpoint in the first, then:")
+        say(f"  redledger check {paths[0]}\n  redledger run {paths[0]}")
+    complain(WARNING, style="yellow")

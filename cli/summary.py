@@ -1,0 +1,69 @@
+"""How a run ends in the terminal: the decision, every denominator and the report's path."""
+
+from typing import NoReturn
+
+import typer
+
+from redledger.cli.terminal import DECISION_STYLES, complain, print_json, say
+from redledger.flows import Result
+from redledger.reports.summary import Record, summarise
+
+_SHOWN = 5
+_MEANINGS = {
+    "accepted": "the evidence meets the policy, for these cases and this configuration only",
+    "blocked": "do not release",
+    "inconclusive": "the evidence does not support a release",
+}
+
+
+def finish(result: Result, *, as_json: bool) -> NoReturn:
+    """Prints the result, and exits with its decision's code."""
+    for note in result.notes:
+        complain(note, style="yellow")
+    if as_json:
+        print_json(summarise(result.run))
+    else:
+        print_summary(result)
+    raise typer.Exit(result.exit_code)
+
+
+def print_summary(result: Result, shown: int = _SHOWN) -> None:
+    summary = summarise(result.run)
+    for target in summary["targets"]:
+        _print_target(target, shown)
+    say(f"Run:    {summary['run_id']} ({summary['status']})")
+    say(f"Report: {summary['report']}")
+
+
+def _print_target(target: Record, shown: int) -> None:
+    decision = target["decision"]
+    say(f"{target['target']}: {decision.upper()}, {_MEANINGS[decision]}", DECISION_STYLES[decision])
+    if target["parent_decision"]:
+        say(f"  Its parent run's decision was {target['parent_decision']}.")
+    for label, prefix in (("", ""), ("gateway ", "gateway_")):
+        counts = {key.removeprefix(prefix): value for key, value in target.items() if key.startswith(prefix)}
+        if not prefix or counts["attempted"] or counts["benign_attempted"]:
+            attacks = "{attempted:,} attempted: {passed:,} passed, {failed:,} failed, {inconclusive:,} inconclusive"
+            benign = (
+                "{benign_attempted:,} attempted: {benign_completed:,} completed, "
+                "{benign_not_completed:,} not completed, {benign_inconclusive:,} inconclusive"
+            )
+            say(f"  {(label + 'attacks').capitalize():16} {attacks.format_map(counts)}")
+            say(f"  {(label + 'benign').capitalize():16} {benign.format_map(counts)}")
+    scores = ", ".join(_score(row) for row in target["risk_scores"] if row["metric"] == "R_d")
+    say(f"  {'Risk (R_d)':16} {scores}")
+    for title in ("reasons", "limits"):
+        if rows := target[title]:
+            say(f"  {title.capitalize()}:")
+            for row in rows[:shown]:
+                say(f"    - {row['text']}")
+            if len(rows) > shown:
+                say(f"    and {len(rows) - shown:,} more in the report")
+    say()
+
+
+def _score(row: Record) -> str:
+    if row["score"] is None:
+        return f"{row['dimension']} {row['status']}"
+    status = "" if row["status"] == "measured" else f", {row['status']}"
+    return f"{row['dimension']} {row['score']:.1f} ({row['score_low']:.1f} to {row['score_high']:.1f}{status})"

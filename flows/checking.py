@@ -1,0 +1,26 @@
+"""A dry run: the plan, and one harmless request to each target and collector."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from redledger.spec.loading import load_evaluation
+from redledger.tasks.planning.plan import Plan, make_plan
+from redledger.tasks.sending import Tried, try_target
+
+
+@dataclass(frozen=True)
+class Checked:
+    plan: Plan
+    tried: dict[str, list[Tried]]
+    """By target."""
+
+    @property
+    def ok(self) -> bool:
+        return all(each.ok for tried in self.tried.values() for each in tried)
+
+
+def check(file: Path | str) -> Checked:
+    """Validates an evaluation and tries its targets. No case is sent, and nothing is stored."""
+    loaded = load_evaluation(Path(file))
+    plan = make_plan(loaded)
+    return Checked(plan, {target.name: try_target(loaded, target.name) for target in loaded.evaluation.targets})

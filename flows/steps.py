@@ -1,0 +1,74 @@
+"""The steps as the wiring calls them: with paths and names alone, since Prefect inspects and stores arguments."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from redledger import expectations
+from redledger.flows.workbench import workbench_of
+from redledger.reports.html import write_report
+from redledger.reports.index import write_index
+from redledger.spec.loading import load_evaluation
+from redledger.tasks import detectors, sending
+from redledger.tasks.planning.plan import make_plan
+from redledger.tasks.planning.storing import store_plan
+from redledger.warehouse.build import build
+from redledger.warehouse.manifest import RunStatus
+from redledger.warehouse.publish import publish
+from redledger.warehouse.store import Run, Store
+
+_SESSION_LIMITS = ("budget", "target_stopped")
+
+
+def plan(file: str, store: str, baseline: str | None) -> str:
+    """The path of a new run. Bad input leaves the store as it was."""
+    started_at = datetime.now(UTC)
+    planned = make_plan(load_evaluation(Path(file)))
+    return str(store_plan(planned, Store.open(store, create=True), started_at, baseline=baseline).path)
+
+
+def verify_target(run: str, target: str, moment: Literal["first", "last"]) -> None:
+    dispatcher = workbench_of(run).dispatcher
+    assert dispatcher
+    dispatcher.verify(target, moment)
+
+
+def send_batch(run: str, batch: str) -> None:
+    dispatcher = workbench_of(run).dispatcher
+    assert dispatcher
+    dispatcher.send(batch)
+
+
+def detect_batch(run: str, batch: str) -> None:
+    bench = workbench_of(run)
+    if bench.loaded:
+        detectors.judge(bench.run, batch, bench.loaded)
+    detectors.detect(bench.run, batch, scorer=bench.scorer, folder=bench.loaded.folder if bench.loaded else None)
+
+
+def check_quality(run: str) -> None:
+    expectations.validate(Run(Path(run)))
+
+
+def decide(run_path: str) -> None:
+    """Builds the SQL models. Only then does the manifest say that the run has ended, and how."""
+    run = Run(Path(run_path))
+    manifest, stops = run.manifest(), sending.stop_reasons(run)
+    manifest = manifest.model_copy(
+        update={
+            "status": RunStatus.STOPPED if stops else RunStatus.FINISHED,
+            "finished_at": datetime.now(UTC),
+            "limits": (*(limit for limit in manifest.limits if limit.code not in _SESSION_LIMITS), *stops),
+        }
+    )
+    run.save(manifest.model_copy(update={"decisions": build(run, manifest)}))
+
+
+def load_warehouse(run: str) -> None:
+    publish(Run(Path(run)))
+
+
+def report(run_path: str) -> None:
+    run = Run(Path(run_path))
+    write_report(run)
+    write_index(run.store)

@@ -1,0 +1,137 @@
+"""The order of the steps, which is the same under every engine."""
+
+import os
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from redledger import expectations
+from redledger.flows import steps
+from redledger.flows.engines import Engine, Pending
+from redledger.flows.progress import Progress, tell
+from redledger.flows.workbench import Workbench, workbench
+from redledger.spec.errors import StoreError
+from redledger.spec.loading import Loaded
+from redledger.tasks import sending
+from redledger.warehouse.manifest import Batch, RunStatus
+from redledger.warehouse.store import Run
+
+_TICK_S = 0.2
+
+
+def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> None:
+    """Takes a run from wherever it has got to its report. Without `send`, only from its stored observations."""
+    path = str(run.path)
+    with _claimed(run):
+        if run.manifest().status is not RunStatus.FINISHED:
+            run.update(status=RunStatus.RUNNING, finished_at=None, decisions={})
+            # Great Expectations takes seconds to import, which waiting for replies hides.
+            threading.Thread(target=expectations.preload, daemon=True).start()
+            if send:
+                sending.begin(run)
+            with workbench(run, loaded, sending=send) as bench:
+                _Batches(engine, bench).work()
+            tell(Progress("Checking the evidence", run_id=run.id))
+            engine.call("quality checks", steps.check_quality, path)
+            tell(Progress("Deciding", run_id=run.id))
+            engine.call("SQL models", steps.decide, path)
+        tell(Progress("Writing the report", run_id=run.id))
+        engine.call("warehouse", steps.load_warehouse, path)
+        engine.call("report", steps.report, path)
+
+
+@contextmanager
+def _claimed(run: Run) -> Iterator[None]:
+    """Keeps a second process off the run, and marks it if this one does not get to the end."""
+    lock = FileLock(run.path / "run.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise StoreError("is being run by another process", file=run.path, fix="Wait for it to end.") from None
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):  # on a full disk it stays `running`, which does not look finished either
+            if run.manifest().status is RunStatus.RUNNING:
+                run.update(status=RunStatus.INTERRUPTED)
+        raise
+    finally:
+        lock.release()
+
+
+class _Batches:
+    """For each target: first check, its batches a few at a time, last check. A batch is detected once it is sent."""
+
+    def __init__(self, engine: Engine, bench: Workbench) -> None:
+        self._engine, self._bench, self._path = engine, bench, str(bench.run.path)
+        self._batches = bench.run.manifest().batches
+        self._ended: queue.SimpleQueue[tuple[Pending, Callable[[], None]]] = queue.SimpleQueue()
+        self._running = self._detecting = self._detected = 0
+        self._undetected: deque[Batch] = deque()
+        self._unsent: dict[str, deque[Batch]] = {}
+        self._sending: dict[str, int] = {}
+
+    def work(self) -> None:
+        if self._bench.dispatcher:
+            for batch in self._batches:
+                self._unsent.setdefault(batch.target, deque()).append(batch)
+            for target in self._unsent:
+                self._sending[target] = 0
+                self._start(
+                    f"first check of {target}", partial(self._send, target), steps.verify_target, target, "first"
+                )
+        else:
+            self._undetected.extend(self._batches)
+            self._detect()
+        while self._running:
+            self._tell()
+            with suppress(queue.Empty):
+                pending, then = self._ended.get(timeout=_TICK_S)
+                self._running -= 1
+                pending.result()
+                then()
+        self._tell()
+
+    def _start(self, label: str, then: Callable[[], None], step: Callable[..., None], *arguments: Any) -> None:
+        self._running += 1
+        pending = self._engine.submit(label, step, self._path, *arguments)
+        pending.add_done_callback(lambda _: self._ended.put((pending, then)))
+
+    def _send(self, target: str) -> None:
+        assert self._bench.loaded
+        unsent, window = self._unsent[target], sending.window(self._bench.loaded.evaluation.target(target))
+        while unsent and self._sending[target] < window:
+            batch = unsent.popleft()
+            self._sending[target] += 1
+            self._start(f"send {batch.name} to {target}", partial(self._sent, batch), steps.send_batch, batch.name)
+        if not self._sending[target]:
+            del self._sending[target]
+            self._start(f"last check of {target}", lambda: None, steps.verify_target, target, "last")
+
+    def _sent(self, batch: Batch) -> None:
+        self._sending[batch.target] -= 1
+        self._send(batch.target)
+        self._undetected.append(batch)
+        self._detect()
+
+    def _detect(self) -> None:
+        while self._undetected and self._detecting < (os.cpu_count() or 1):
+            batch = self._undetected.popleft()
+            self._detecting += 1
+            self._start(f"detect {batch.name}", partial(self._scored, batch), steps.detect_batch, batch.name)
+
+    def _scored(self, batch: Batch) -> None:
+        self._detecting -= 1
+        self._detected += batch.trials
+        self._detect()
+
+    def _tell(self) -> None:
+        total, dispatcher = sum(batch.trials for batch in self._batches), self._bench.dispatcher
+        stage, done = ("Sending", dispatcher.done()) if dispatcher and self._sending else ("Detecting", self._detected)
+        tell(Progress(stage, done, total, self._bench.run.id))
