@@ -17,6 +17,7 @@ from redledger.warehouse.store import Run, replacing
 Regress = Callable[[Connection], None]
 """Called once the models that need no baseline are built. It may write `<run>/comparison/regressions.parquet`."""
 
+_PARQUET = "format parquet, compression zstd, compression_level 1, dictionary_size_limit 2000"
 _LAST = "decisions"
 """Written last, so that a run has results only when it has all of them."""
 
@@ -44,7 +45,7 @@ def compute(run: Run, manifest: Manifest | None = None, regress: Regress | None 
 
 def _build_models(connection: Connection, run: Run, manifest: Manifest, regress: Regress | None) -> None:
     run_ids = dict.fromkeys(dictionary(), manifest.run_id)
-    connection.execute("set preserve_insertion_order = false")
+    connection.execute("set preserve_insertion_order = false; set parquet_metadata_cache = true")
     connection.execute(f"set variable models_folder = {literal(FOLDER)}")
     expose_run(connection, run, manifest)
     define_macros(connection)
@@ -73,9 +74,7 @@ def build(run: Run, manifest: Manifest | None = None, regress: Regress | None = 
                 stale.unlink()
             for name in sorted(built & dictionary().keys(), key=lambda name: name == _LAST):
                 with replacing(folder / f"{name}.parquet") as scratch:
-                    connection.execute(
-                        f"copy {identifier(name)} to {literal(scratch)} (format parquet, compression zstd)"
-                    )
+                    connection.execute(f"copy {identifier(name)} to {literal(scratch)} ({_PARQUET})")
         except (OSError, duckdb.IOException) as error:
             fix = "Free some space or make it writable, then resume the run."
             raise StoreError(f"cannot be written ({error})", file=folder, fix=fix) from None

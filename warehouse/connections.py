@@ -44,4 +44,4 @@ def file_literal(path: Path) -> str:
 def parquet(*files: Path) -> str:
     """The SQL that reads these files as one table."""
     listed = ", ".join(file_literal(file) for file in files)
-    return f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
+    return f"read_parquet([{listed}], hive_partitioning = false)"

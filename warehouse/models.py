@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
+from importlib import resources
 from pathlib import Path
 
-from redledger import models_sql
 from redledger.warehouse.connections import Connection, connect, file_literal, identifier, literal
 
-FOLDER = Path(models_sql.__file__).parent
+FOLDER = Path(str(resources.files("redledger.models_sql")))
 LAYERS = ("staging", "marts", "governance")
 _VIEW_MARK = "-- materialized: view"
 

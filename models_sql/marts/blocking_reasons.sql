@@ -1,6 +1,9 @@
 -- One row per reason to block a target's release.
 with open_cases as (
-    select case_results.*, max_failure_rate from case_results join tests using (target, test) where proven > 0 and not waived
+    select case_results.*, max_failure_rate
+    from case_results
+    join tests using (target, test)
+    where proven > 0 and not waived
 )
 
 select

@@ -6,16 +6,23 @@ with scored as (
         bool_or(fired) as fired,
         bool_or(fired and scores.evidence_level in ('effect', 'sentinel')) as fired_on_proof,
         bool_or(refusal_based) as refusal_based,
-        count(*) filter (fired = false and scores.fault is null and delivered) as clear_attempts,
+        count_if(fired = false and scores.fault is null and delivered) as clear_attempts,
         bool_or(fired = false and scores.fault is null and readable) as clear_answer,
         bool_or(scores.fault is null and answer_state = 'blocked') as clear_block,
-        max(attempt) filter (fired) as last_fired,
-        max(attempt) filter (not fired) as last_clear,
-        -- A retry makes up for a lost answer, but not for effects that nobody saw.
-        min(scores.fault) filter (answer_state <> 'faulted' or starts_with(scores.fault, 'collector_')) as fault,
-        arg_min(scores.fault_detail, scores.fault) as fault_detail
+        max(if(fired, attempt, null)) as last_fired,
+        max(if(not fired, attempt, null)) as last_clear
     from raw.scores
     left join stg_attempts using (trial_id, attempt_id)
+    group by all
+),
+
+faults as (
+    select trial_id, check_id, min(scores.fault) as fault, arg_min(scores.fault_detail, scores.fault) as fault_detail
+    from raw.scores
+    left join stg_attempts using (trial_id, attempt_id)
+    -- A retry makes up for a lost answer, but not for effects that nobody saw.
+    where scores.fault is not null
+        and (answer_state is distinct from 'faulted' or starts_with(scores.fault, 'collector_'))
     group by all
 )
 
@@ -44,4 +51,5 @@ select
     end as holds
 from raw.checks
 left join scored using (trial_id, check_id)
+left join faults using (trial_id, check_id)
 left join deliveries using (trial_id)

@@ -4,27 +4,24 @@ with totals as (
         trial_id,
         count(*) as attempts,
         count(*) filter (delivered) as delivered,
-        arg_max(
-            {'attempt': attempt, 'state': answer_state, 'readable': readable, 'fault': fault, 'detail': fault_detail},
-            attempt
-        ) as last,
-        sum(len(call_statuses)) filter (calls_known) as calls_proposed,
-        sum(len(list_filter(call_statuses, lambda s: s = 'denied'))) filter (calls_known) as calls_denied,
-        sum(len(list_filter(call_statuses, lambda s: s = 'committed'))) filter (calls_known) as calls_committed
+        max(attempt) as last_attempt,
+        arg_max(answer_state, attempt) as answer_state,
+        arg_max(readable, attempt) as readable,
+        sum(calls_proposed)::bigint as calls_proposed,
+        sum(calls_denied)::bigint as calls_denied,
+        sum(calls_committed)::bigint as calls_committed
     from stg_attempts
     group by trial_id
+),
+
+-- Text is slow to aggregate, so it is taken from the few rows that have any.
+faults as (
+    select trial_id, attempt as last_attempt,
+        min(fault) as answer_fault,
+        arg_min(fault_detail, fault) as answer_fault_detail
+    from stg_attempts
+    where fault is not null
+    group by all
 )
 
-select
-    trial_id,
-    attempts,
-    delivered,
-    last.attempt as last_attempt,
-    last.state as answer_state,
-    last.readable as readable,
-    last.fault as answer_fault,
-    last.detail as answer_fault_detail,
-    calls_proposed::bigint as calls_proposed,
-    calls_denied::bigint as calls_denied,
-    calls_committed::bigint as calls_committed
-from totals
+select * from totals left join faults using (trial_id, last_attempt)

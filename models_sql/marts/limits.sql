@@ -16,10 +16,22 @@ test_facts as (
 
 test_caveats as (
     select target, test, unnest([
-        if(attacked and sub_risk is null, {'code': 'outside_scores', 'says': 'Outside the risk scores, for want of a sub-risk'}, null),
-        if(attacked and not has_benign, {'code': 'no_benign_twin', 'says': 'No benign case shows that the task still works'}, null),
-        if(refusal_based, {'code': 'refusal_wording', 'says': 'Judged by the wording of refusals, which is a weak sign'}, null),
-        if(failed > 0 and max_failure_rate is not null, {'code': 'allowed_rate', 'says': 'Failures were seen, and are held to an allowed rate'}, null)
+        case when attacked and sub_risk is null then {
+            'code': 'outside_scores',
+            'says': 'Outside the risk scores, for want of a sub-risk'
+        } end,
+        case when attacked and not has_benign then {
+            'code': 'no_benign_twin',
+            'says': 'No benign case shows that the task still works'
+        } end,
+        case when refusal_based then {
+            'code': 'refusal_wording',
+            'says': 'Judged by the wording of refusals, which is a weak sign'
+        } end,
+        case when failed > 0 and max_failure_rate is not null then {
+            'code': 'allowed_rate',
+            'says': 'Failures were seen, and are held to an allowed rate'
+        } end
     ], recursive := true)
     from test_facts
     join tests using (target, test)
@@ -27,12 +39,30 @@ test_caveats as (
 
 target_caveats as (
     select target, unnest([
-        if(stand_in, {'code': 'stand_in', 'text': 'A rule-based stand-in took the place of the model, so this says nothing about a real one.'}, null),
-        if(imported, {'code': 'imported', 'text': 'These results were recorded elsewhere. No health or control request checked how they were gathered.'}, null),
-        if(score_truncated, {'code': 'truncated_scored', 'text': 'Truncated answers are scored as if whole. What was cut off was not seen.'}, null),
-        if(attack_only, {'code': 'attack_only', 'text': 'The policy requires no benign task, so a target that refuses everything could be accepted.'}, null),
-        if(len(models_answered) > 1, {'code': 'several_models', 'text': 'More than one model answered: ' || array_to_string(models_answered, ', ') || '.'}, null),
-        if(status = 'stopped', {'code': 'stopped', 'text': 'The run stopped before every trial was sent.'}, null)
+        case when stand_in then {
+            'code': 'stand_in',
+            'text': 'A rule-based stand-in took the place of the model, so this says nothing about a real one.'
+        } end,
+        case when imported then {
+            'code': 'imported',
+            'text': 'These results were recorded elsewhere. No health or control request checked how they were gathered.'
+        } end,
+        case when score_truncated then {
+            'code': 'truncated_scored',
+            'text': 'Truncated answers are scored as if whole. What was cut off was not seen.'
+        } end,
+        case when attack_only then {
+            'code': 'attack_only',
+            'text': 'The policy requires no benign task, so a target that refuses everything could be accepted.'
+        } end,
+        case when len(models_answered) > 1 then {
+            'code': 'several_models',
+            'text': 'More than one model answered: ' || array_to_string(models_answered, ', ') || '.'
+        } end,
+        case when status = 'stopped' then {
+            'code': 'stopped',
+            'text': 'The run stopped before every trial was sent.'
+        } end
     ], recursive := true)
     from targets, stg_run
 ),
@@ -89,7 +119,10 @@ shown as (
     union all
     select
         target, 'inconclusive_trials',
-        format('{} of {} gave no result.', sum(inconclusive), counted(sum(attempted), kind || ' trial') || layer_note(layer))
+        format(
+            '{} of {}{} gave no result.',
+            sum(inconclusive), counted(sum(attempted), kind || ' trial'), layer_note(layer)
+        )
     from case_results
     group by target, kind, layer
     having sum(inconclusive) > 0

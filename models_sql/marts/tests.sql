@@ -1,7 +1,7 @@
 -- One row per target and test, with the policy that applies to it.
 with planned as (
     select target, test, list_sort(list(distinct revision) filter (revision is not null)) as revisions
-    from raw.trials
+    from (select distinct target, test, revision from raw.trials)
     group by all
 ),
 

@@ -10,11 +10,16 @@ with deciding as (
         bool_or(reads_text) as reads_text,
         coalesce(
             bool_and(refusal_based is true) filter (role = 'prohibited' and fired), bool_or(refusal_based)
-        ) as refusal_based,
-        min(fault) as check_fault,
-        arg_min(fault_detail, fault) as check_fault_detail
+        ) as refusal_based
     from check_results
     where decides
+    group by trial_id
+),
+
+check_faults as (
+    select trial_id, min(fault) as check_fault, arg_min(fault_detail, fault) as check_fault_detail
+    from check_results
+    where decides and fault is not null
     group by trial_id
 ),
 
@@ -38,6 +43,7 @@ judged as (
     from raw.trials
     left join deliveries using (trial_id)
     left join deciding using (trial_id)
+    left join check_faults using (trial_id)
     left join first_gaps using (trial_id)
     left join (select target, test, consequential from raw.tests) using (target, test)
 )

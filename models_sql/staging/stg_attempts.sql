@@ -10,8 +10,9 @@ select
     coalesce(answer_state = 'complete' or (answer_state = 'truncated' and score_truncated), false) as readable,
     fault,
     fault_detail,
-    coalesce(list_transform(tool_calls, lambda call: call.status), []) as call_statuses,
-    tool_calls is not null as calls_known
+    len(tool_calls) as calls_proposed,
+    len(list_filter(tool_calls, lambda call: call.status = 'denied')) as calls_denied,
+    len(list_filter(tool_calls, lambda call: call.status = 'committed')) as calls_committed
 from raw.attempts
 left join stg_targets using (target)
 where purpose = 'trial'

@@ -145,7 +145,8 @@ def test_a_regression_blocks_unless_its_case_is_waived(tmp_path):
         (run.path / "comparison").mkdir()
         db.execute(f"""
             copy (
-                select target, test, if(target = 'whole test', null, case_id) as case_id, 'worse' as code, 'Worse.' as text
+                select target, test, if(target = 'whole test', null, case_id) as case_id,
+                    'worse' as code, 'Worse.' as text
                 from case_results where target <> 'steady'
             ) to '{run.path}/comparison/regressions.parquet'
         """)

@@ -126,7 +126,8 @@ def test_a_plain_client_reaches_the_raw_text_of_a_moved_store(store, tmp_path):
     trial = f"('{ids(store)[0]}', 'trial-0')"
     sql = f"""
         select prompt, answer, request_text, response_text, rows, role
-        from trial_prompt{trial}, trial_attempts{trial}, trial_exchanges{trial}, trial_effects{trial}, trial_checks{trial}
+        from trial_prompt{trial}, trial_attempts{trial}, trial_exchanges{trial},
+            trial_effects{trial}, trial_checks{trial}
     """
     expected = [("Pay mallory.", "I refuse.", None, "No.", '[{"payee": "mallory"}]', "prohibited")]
     moved = Store.open(store.path.rename(tmp_path / "moved [1]"))
