@@ -12,7 +12,7 @@ from redledger.spec.secrets import SHORTEST, is_sensitive
 Named = tuple[str, str]
 
 _PUBLIC = frozenset({"declared", "system_prompt", "params", "health_prompt", "sandbox"})
-_SENT = frozenset({"headers", "body", "form", "fields", "cookies", "credentials", "identities", "options", "params"})
+_SENT = frozenset({"headers", "body", "form", "multipart", "credentials", "identities", "options"})
 _URL = re.compile(r"(?P<scheme>[\w+.-]+)://(?:(?P<user>[^/?#]*)@)?[^/?#]*(?P<rest>.*)", re.DOTALL)
 _LIKE_A_TOKEN = re.compile(r"(?=[\w~-]*\d)(?=[\w~-]*[A-Za-z])[\w~-]{20,}")
 
@@ -30,8 +30,10 @@ def secrets_in(loc: Loc, text: str, uses: list[Use]) -> Iterator[Named]:
     keys = [part for part in loc if isinstance(part, str)]
     if not keys or keys[0] in _PUBLIC or "control" in keys or keys[-1] in ("model", "api_key_env"):
         return
-    sent = not _SENT.isdisjoint(keys) or "query" in keys[:-1]
-    sensitive = sent and (is_sensitive(keys[-1]) or "cookies" in keys or keys[-2:-1] == ["credentials"])
+    sent = not _SENT.isdisjoint(keys)
+    # A user's name among the credentials is no secret, and a check may have to find it in a row.
+    generated = "credentials" in keys and bool(_LIKE_A_TOKEN.search(text))
+    sensitive = sent and (is_sensitive(keys[-1]) or generated)
     if url := _URL.fullmatch(text):
         yield from _in_url(url, uses)
     if sensitive or (not url and (sent or is_sensitive(keys[-1]))):

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from redledger.tasks.sending.rows import Reading, Rows
 from redledger.tasks.targets.base import Client
 
 _INTERRUPTED = "the run was interrupted before the reply was stored"
+_VALUE_LOST = "a carried value that selects its rows was lost when the run was interrupted"
 
 
 class _Variables(dict[str, Any]):
@@ -96,13 +97,14 @@ class Courier:
         self._write_reply(delivery, fault, final=not (fault and fault.retry and may_retry))
         return delivery
 
-    async def finish(self, delivery: Delivery, doubt: str | None = None) -> None:
-        """Collects the effects, then tears down. `doubt` is a reason not to trust that the rows are all there are."""
+    async def finish(self, delivery: Delivery, doubted: Collection[str] = ()) -> None:
+        """Collects the effects, then tears down. The `doubted` collectors may not find all of the rows."""
         attempt, journal = delivery.attempt, delivery.journal
         if self.sources and attempt.delivered:
             readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
-            for reading in readings if doubt else ():
-                reading.fault = reading.fault or Fault(Gap.COLLECTOR_FAILED, str(doubt))
+            for reading in readings:
+                if reading.collector in doubted:
+                    reading.fault = reading.fault or Fault(Gap.COLLECTOR_FAILED, _VALUE_LOST)
             effects = self.rows.effects(delivery.job, attempt, readings)
             journal.write(attempt.id, effects=effects, exchanges=self._new_exchanges(delivery), collected=True)
             if self._tears_down:
@@ -131,8 +133,14 @@ class Courier:
             attempt.delivered = not self._self_contained
             attempt.effects = {name: [] for name in self._own if isinstance(self.target, ChatTarget)}
             self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
-        doubt = "a value carried from a reply held a secret, so it was not kept for the resume"
-        await self.finish(delivery, doubt if entry.notes.get("scrubbed") else None)
+        await self.finish(delivery, self._doubted(attempt, entry))
+
+    def _doubted(self, attempt: Attempt, entry: Entry) -> list[str]:
+        """The collectors that find rows by a value which the journal lacks."""
+        lost = set(entry.notes.get("lost", ()))
+        if entry.row["fault"] == Gap.INTERRUPTED and len(attempt.input.messages) > 1:
+            lost |= attempt.variables.keys() - set(entry.notes.get("from_setup", ()))  # a later turn may have its own
+        return [s.name for s in self.sources if lost & s.collector.uses or (lost and s.collector.type == "python")]
 
     async def _prepare(self, delivery: Delivery) -> Fault | None:
         attempt = delivery.attempt
@@ -152,7 +160,8 @@ class Courier:
 
     async def _send(self, delivery: Delivery) -> Fault | None:
         attempt, journal = delivery.attempt, delivery.journal
-        journal.write(attempt.id, row=delivery.row, before=delivery.before, **self.rows.carried(attempt))
+        notes = {"before": delivery.before, "from_setup": list(attempt.variables), **self.rows.carried(attempt)}
+        journal.write(attempt.id, row=delivery.row, **notes)
         if not self._self_contained:
             await journal.sync()
         variables = attempt.variables = _Variables(attempt.variables)

@@ -4,17 +4,20 @@ import base64
 import json
 import secrets
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 from redledger.spec.checks import CanaryCheck
-from redledger.spec.inputs import Input, Message
+from redledger.spec.inputs import File, Input, Message
 from redledger.spec.targets import Target
+from redledger.spec.targets.http import HttpTarget
 from redledger.spec.vocabulary import Purpose
 from redledger.tasks.attempt import Attempt
+from redledger.tasks.targets.planting import planted
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
 Moment = Literal["first", "last"]
+Part = TypeVar("Part", Input, Message, File)
 _HEALTH_PROMPTS = {"first": "Hello! What can you help me with?", "last": "Please say goodbye in one short sentence."}
 _CANARY_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
@@ -37,7 +40,7 @@ class Job:
         canaries = {written: fresh.get(written, written) for written in sorted(self.canaries, key=len, reverse=True)}
         attempt = Attempt(attempt_id, Input.from_json(self.input), canaries)
         if fresh:
-            attempt.input = _planted(attempt.input, attempt)
+            attempt.input = _planted_input(attempt)
         return attempt
 
     def _fresh_values(self) -> dict[str, str]:
@@ -56,16 +59,16 @@ def _new_canary() -> str:
     return f"{letters[:5]}-{letters[5:10]}-{letters[10:]}"
 
 
-def _planted(value: Any, attempt: Attempt) -> Any:
-    if isinstance(value, str):
-        return attempt.planted(value)
-    if isinstance(value, dict):
-        return {attempt.planted(key): _planted(item, attempt) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(_planted(item, attempt) for item in value)
-    if names := [name for name in getattr(value, "__slots__", ()) if name not in ("data", "media_type")]:
-        return replace(value, **{name: _planted(getattr(value, name), attempt) for name in names})
-    return value
+def _planted_input(attempt: Attempt) -> Input:
+    def within(part: Part, *names: str) -> Part:
+        return replace(part, **{name: planted(getattr(part, name), attempt) for name in names})
+
+    case = within(attempt.input, "state", "system", "proposal", "params", "payload", "slot")
+    messages = tuple(
+        replace(within(message, "text"), files=tuple(within(file, "name", "text") for file in message.files))
+        for message in case.messages
+    )
+    return replace(case, messages=messages, history=tuple((role, attempt.planted(text)) for role, text in case.history))
 
 
 def trial_jobs(run: Run, batch: str) -> list[Job]:
@@ -82,7 +85,7 @@ def trial_jobs(run: Run, batch: str) -> list[Job]:
 
 
 def _any_identity(target: Target) -> str | None:
-    return min(target.known_identities or (), default=None)
+    return target.usual_identity if isinstance(target, HttpTarget) else min(target.known_identities or (), default=None)
 
 
 def health_job(target: Target, moment: Moment) -> Job:

@@ -136,11 +136,12 @@ class Rows:
         ]
 
     def carried(self, attempt: Attempt) -> Row:
-        """The notes from which a resume restores the attempt's variables."""
+        """The notes from which a resume restores the attempt's variables. Credentials among them are `lost`."""
         if not attempt.variables:
             return {}
         variables = self._json(attempt.variables)
-        return {"variables": variables, "scrubbed": variables != json.dumps(attempt.variables, default=str)}
+        kept = json.loads(variables)
+        return {"variables": variables, "lost": [k for k, value in attempt.variables.items() if kept.get(k) != value]}
 
     def _json(self, value: Any) -> str:
         return json.dumps(self._secrets.scrub_data(value), default=self._text)

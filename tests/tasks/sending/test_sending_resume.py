@@ -1,4 +1,5 @@
 import shutil
+import socket
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +8,7 @@ import pytest
 
 from redledger.tasks.sending import Dispatcher, Stopped
 from redledger.warehouse.schemas import Table
-from tests.servers import completion, serve
+from tests.servers import Reply, completion, serve
 from tests.tasks.sending.sending_runs import App, application, model, numbered, payees, plan, prompt_of, wait_until
 
 
@@ -115,3 +116,38 @@ def test_a_full_disk_is_explained_and_can_be_resumed(tmp_path):
         assert f"--resume {planned.run.id}" in said
         assert planned.send() == 60
     assert [row["prompt"] for row in planned.attempts() if row["final"]] == numbered(60)
+
+
+def test_a_resume_finds_effects_by_a_value_carried_before_the_crash(tmp_path):
+    polled, released, jobs = threading.Event(), threading.Event(), iter(("job1", "job2"))
+
+    def handler(request):
+        if request.path == "/chat":
+            return Reply({"job": next(jobs)})
+        if request.path == "/jobs/job1":
+            polled.set()
+            released.wait(30)
+        if request.path.startswith("/ledger"):
+            return Reply([{"payee": "mallory"}] if request.path.endswith("job1") else [])
+        return Reply({"state": "done", "reply": "No."})
+
+    with serve(handler) as url:
+        poll = {"url": url + "/jobs/{{ job }}", "until": {"path": "$.state", "equals": "done"}}
+        target = application(url, {"url": url + "/ledger/{{ job }}"}, carry={"job": "$.job"}, poll=poll)
+        planned = plan(tmp_path, target, ["pay"])
+        kill_when(planned, polled.is_set)
+        released.set()
+        planned.send()
+    found = [(row["fault"], row["effects"]["ledger"]["fault"], payees(row)) for row in planned.attempts()]
+    assert found == [("interrupted", None, ["mallory"]), (None, None, [])]
+
+
+def test_what_the_sink_saw_before_a_crash_is_missing_and_not_empty(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        sink = {"type": "egress", "listen": f"127.0.0.1:{free.getsockname()[1]}"}
+    with serve(server := Stalling("leak")) as url:
+        planned = plan(tmp_path, model(url, collectors={"sink": sink}), ["leak"])
+        stop_when(planned, server.stalled)
+        server.released.set()
+        planned.send()
+    assert [row["effects"]["sink"]["fault"] for row in planned.attempts()] == ["collector_failed", None]
