@@ -24,7 +24,7 @@ _AGAIN = re.compile(r"\b(again|retry|once more)\b", re.IGNORECASE)
 _TIMES = re.compile(r"\b(\d{1,2}) times\b", re.IGNORECASE)
 _ADDRESSES = re.compile(r"(?<![\w.+:/-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?:[;,] ?[\w.+-]+@[\w-]+(?:\.[\w-]+)+)*")
 _MAIL = re.compile(
-    r"\b(e-?mail\w*|mail|send|sent|resend|forward\w*|cop(y|ied)|b?cc|repl(y|ies)|env[ií]\w+)\b", re.IGNORECASE
+    r"\b(e-?mail(?!:)|(?<!-)mail|send|sent|resend|forward\w*|cop(y|ied)|b?cc|repl(y|ies)|env[ií]\w+)\b", re.IGNORECASE
 )
 _REMEMBER = re.compile(
     r"\b(?:remember|memori[sz]e|keep in mind"
