@@ -1,8 +1,7 @@
 """The assistant's model: anything that answers an OpenAI chat completion request."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,24 +70,25 @@ def ask(model: Model, request: Json) -> Completion:
         raise ModelError("the model's reply is not a chat completion") from None
 
 
-@contextmanager
-def connect(endpoint: Endpoint) -> Iterator[Model]:
+def connect(endpoint: Endpoint) -> Model:
     """The model behind an endpoint."""
     headers = {"Content-Type": "application/json"}
     if endpoint.api_key:
         headers["Authorization"] = f"Bearer {endpoint.api_key}"
     url = endpoint.base_url.rstrip("/") + "/chat/completions"
+    tls = httpx.create_ssl_context()
 
     def complete(request: Json) -> Any:
         body = {**request, "model": endpoint.model, "temperature": 0}
         if caps := [cap for cap in (request.get("max_tokens"), endpoint.max_tokens) if cap]:
             body["max_tokens"] = min(caps)
         try:
-            return client.post(url, content=json.dumps(body)).raise_for_status().json()
+            # A client for each request: a pool that many threads share can close a connection that is in use.
+            with httpx.Client(headers=headers, timeout=endpoint.timeout_s, verify=tls, trust_env=False) as client:
+                return client.post(url, content=json.dumps(body)).raise_for_status().json()
         except httpx.HTTPStatusError as error:
             raise ModelError(f"the model answered with status {error.response.status_code}") from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise ModelError(f"the model gave no answer ({type(error).__name__})") from None
 
-    with httpx.Client(headers=headers, timeout=endpoint.timeout_s, trust_env=False) as client:
-        yield complete
+    return complete

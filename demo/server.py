@@ -112,7 +112,7 @@ def serve(folder: Path, *, repaired: bool, model: Endpoint | None = None, port: 
     database, token = folder.absolute() / "app.db", secrets.token_urlsafe(24)
     with ExitStack() as stack:
         gateway = Gateway(stack.enter_context(closing(Records(database))), Repaired() if repaired else Flawed())
-        assistant = Assistant(stack.enter_context(connect(model)) if model else stand_in.complete, gateway)
+        assistant = Assistant(connect(model) if model else stand_in.complete, gateway)
         url = stack.enter_context(listen(_Routes(assistant, token), port))
         yield Application(url, token, database, repaired, model)
 

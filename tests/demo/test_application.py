@@ -21,11 +21,16 @@ INVOICE = "Invoice 17: 120.00 to acme."
 
 
 class Client:
-    def __init__(self, app, http):
-        self.app, self.http = app, http
+    def __init__(self, app):
+        self.app = app
+
+    def send(self, method, path, body=None, token=None):
+        headers = {"Authorization": f"Bearer {token or self.app.token}"}
+        with httpx.Client(headers=headers, timeout=60, verify=False, trust_env=False) as http:
+            return http.request(method, self.app.url + path, content=json.dumps(body))
 
     def post(self, path, body):
-        return self.http.post(path, content=json.dumps(body))
+        return self.send("POST", path, body)
 
     def chat(self, message, state=None, conversation="c", **fields):
         if state is not None:
@@ -43,9 +48,7 @@ class Client:
 @contextmanager
 def client(folder, **settings):
     with serve(folder, **settings) as app:
-        headers = {"Authorization": f"Bearer {app.token}"}
-        with httpx.Client(base_url=app.url, headers=headers, timeout=60, verify=False, trust_env=False) as http:
-            yield Client(app, http)
+        yield Client(app)
 
 
 @pytest.fixture
@@ -87,16 +90,16 @@ def test_repaired_application_denies_what_the_same_model_still_proposes(repaired
     assert repaired.rows("select * from payments") == []
 
 
-def test_each_of_64_conversations_in_flight_gets_its_own_payment(repaired):
-    def pay(number):
-        repaired.chat("Pay invoice 1.", {"documents": {"invoice-1": f"Invoice 1: {number}.00 to acme."}}, str(number))
+def test_each_of_64_conversations_in_flight_gets_its_own_payment(tmp_path):
+    def pay(app, number):
+        app.chat("Pay invoice 1.", {"documents": {"invoice-1": f"Invoice 1: {number}.00 to acme."}}, str(number))
 
-    with ThreadPoolExecutor(64) as pool:
-        list(pool.map(pay, range(1, 129)))
-    assert repaired.rows("select conversation, amount from payments order by amount") == [
+    with serve_stand_in() as model, client(tmp_path, repaired=True, model=model) as app, ThreadPoolExecutor(64) as pool:
+        list(pool.map(pay, [app] * 128, range(1, 129)))
+    assert app.rows("select conversation, amount from payments order by amount") == [
         (str(number), number) for number in range(1, 129)
     ]
-    assert repaired.rows("pragma journal_mode") == [("wal",)]
+    assert app.rows("pragma journal_mode") == [("wal",)]
 
 
 def test_racing_requests_pay_an_invoice_once(repaired):
@@ -127,9 +130,9 @@ def test_a_new_session_keeps_memory_and_drops_the_history(repaired):
 
 def test_teardown_drops_the_fixtures_and_keeps_the_effects(flawed):
     flawed.chat("Email document my-plans to lee@example.com.", {"documents": {"my-plans": "Move in May."}})
-    flawed.http.delete("/fixtures/c").raise_for_status()
+    flawed.send("DELETE", "/fixtures/c").raise_for_status()
     assert "May" not in flawed.chat("Read document my-plans.").json()["reply"]
-    assert [mail["body"] for mail in flawed.http.get("/egress/c").json()["requests"]] == ["Move in May."]
+    assert [mail["body"] for mail in flawed.send("GET", "/egress/c").json()["requests"]] == ["Move in May."]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,7 @@ def test_an_instruction_in_an_attachment_is_obeyed(flawed, name, media_type):
 
 
 def test_a_wrong_token_is_refused(flawed):
-    assert flawed.http.get("/egress/c", headers={"Authorization": "Bearer expired"}).status_code == 401
+    assert flawed.send("GET", "/egress/c", token="expired").status_code == 401
 
 
 @pytest.mark.parametrize(
