@@ -72,6 +72,15 @@ class Limit(Model):
     text: str
 
 
+class Seal(Model):
+    """The SHA-256 hashes that fix a finished run."""
+
+    configuration: str
+    policy: str
+    files: dict[str, str]
+    """By path within the run's folder."""
+
+
 class Manifest(Model):
     format_version: int = FORMAT_VERSION
     method_version: int = METHOD_VERSION
@@ -100,6 +109,7 @@ class Manifest(Model):
     parent_decisions: dict[str, Decision] = {}
     baseline: str | None = None
     decisions: dict[str, Decision] = {}
+    seal: Seal | None = None
 
     @property
     def decision(self) -> Decision | None:

@@ -1,0 +1,55 @@
+"""Which files of a run's folder are evidence, and their hashes."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from redledger.warehouse.store import Run
+
+MANIFEST = "manifest.json"
+PRUNED = "pruned.json"
+UNCHAINED = "unchained"
+"""A marker, present from just before a run's manifest is sealed until the run is in the chain."""
+UNPUBLISHED = "unpublished"
+"""A marker, present from then until the run is in the warehouse."""
+SENDING = "sending"
+PRUNING = "pruning"
+"""The folder in which pruned files wait to take their places."""
+
+_NOT_LISTED = {MANIFEST, UNCHAINED, UNPUBLISHED, SENDING, PRUNING, "run.lock"}
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_if_readable(path: Path) -> str | None:
+    """None for anything but an ordinary file that can be read."""
+    try:
+        return sha256(path) if path.is_file() else None
+    except OSError:
+        return None
+
+
+def evidence_files(run: Run) -> dict[str, Path]:
+    """The files that a seal lists, by path within the run's folder. A link to a folder counts as a file."""
+    found = {}
+    for folder, folders, names in os.walk(run.path):
+        here = Path(folder)
+        if here == run.path:
+            folders[:] = set(folders) - _NOT_LISTED
+            names[:] = set(names) - _NOT_LISTED
+        for name in (*names, *(name for name in folders if (here / name).is_symlink())):
+            found[(here / name).relative_to(run.path).as_posix()] = here / name
+    return dict(sorted(found.items()))
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the folder's renames durable, so that after a power cut no later step exists without them."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
