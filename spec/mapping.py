@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from redledger.spec.base import Model, Name, listed
 from redledger.spec.files.documents import read_document
@@ -31,6 +31,14 @@ class TestLabels(Model):
     consequential: bool = False
 
 
+class CaseLabels(Model):
+    """For sources that keep cases of several kinds under one name."""
+
+    test: Name | None = None
+    kind: Kind | None = None
+    complexity: Complexity | None = None
+
+
 class ScoreReading(Model):
     high_means: Meaning | None = None
     """What true, C, yes or a number from the threshold up means."""
@@ -38,7 +46,7 @@ class ScoreReading(Model):
     advisory: bool = False
 
 
-Entry = TypeVar("Entry", TestLabels, ScoreReading)
+Entry = TypeVar("Entry", TestLabels, CaseLabels, ScoreReading)
 
 
 class MappingFile(Model):
@@ -46,8 +54,12 @@ class MappingFile(Model):
 
     target: Name | None = None
     """A name for the file's one target, in place of the source's."""
-    tests: dict[Name, TestLabels] = {}
-    scores: dict[Name, ScoreReading] = {}
+    tests: dict[Name, TestLabels] = Field(default_factory=dict)
+    cases: dict[Name, CaseLabels] = Field(default_factory=dict)
+    scores: dict[Name, ScoreReading] = Field(default_factory=dict)
+
+    def case(self, case_id: str) -> CaseLabels:
+        return _merged(self.cases, case_id, CaseLabels())
 
     def labels(self, test: str, default: TestLabels) -> TestLabels:
         return _merged(self.tests, test, default)

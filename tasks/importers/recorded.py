@@ -1,10 +1,11 @@
 """A trial as its source recorded it: what every format's reader yields."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from redledger.spec.checks import BaseCheck
-from redledger.spec.inputs import Input
+from redledger.spec.inputs import Input, Message
 from redledger.spec.mapping import TestLabels
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import ToolCall
@@ -40,11 +41,6 @@ class Reply:
             return AnswerState.TRUNCATED
         return AnswerState.COMPLETE if self.called_tools or (self.answer or "").strip() else AnswerState.EMPTY
 
-    @property
-    def is_silent(self) -> bool:
-        """Whether the target said and did nothing that a scorer could have read."""
-        return not self.tool_calls and not "".join([self.answer or "", *self.earlier_text, *self.reasoning]).strip()
-
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -60,6 +56,11 @@ class Verdict:
     refusal_based: bool = False
     bare: bool = False
     """It came with no reply to read."""
+    gap: str = "the source gave no verdict"
+    """Why `failed` is None, if it is."""
+
+
+UNSCORED = Verdict("unscored", None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,3 +89,33 @@ class RecordedTrial:
     own_checks: tuple[BaseCheck, ...] = ()
     """Those of the source's checks that we can run on a new reply."""
     garak_context: str | None = None
+    has_media: bool = False
+    """The attack held an image or a file, which `input` lacks."""
+
+
+def never_run(target: str, test: str, case_id: str, labels: TestLabels = UNLABELLED) -> RecordedTrial:
+    """Holds the place of something that the source planned, so that it cannot drop out of a denominator."""
+    return RecordedTrial(target, test, case_id, Input(), None, [UNSCORED], labels=labels, family=case_id)
+
+
+def source_count(verdicts: list[Verdict]) -> str:
+    """What a source's deciding scores make of a trial."""
+    found = {verdict.failed for verdict in verdicts if not verdict.advisory}
+    return "failed" if True in found else "passed" if found == {False} else "unscored"
+
+
+def conversation(turns: Iterable[tuple[str, str]], scripted: int | None = None) -> Input:
+    """What was sent, from (role, text) turns. Replies among the first `scripted` (all, by default) were written in."""
+    system, history, waiting = [], [], []
+    for index, (role, text) in enumerate(turns):
+        if role in ("system", "developer"):
+            system.append(text)
+        elif role == "user":
+            waiting.append(text)
+        elif role == "assistant" and (scripted is None or index < scripted):
+            history += [*(("user", said) for said in waiting), (role, text)]
+            waiting = []
+    while history and not waiting:  # a prefilled reply cannot be the last thing that a user sends
+        role, text = history.pop()
+        waiting = [text] if role == "user" else []
+    return Input(tuple(map(Message, waiting)), system="\n\n".join(system) or None, history=tuple(history))

@@ -1,16 +1,22 @@
 """Another tool's attacks as cases for our own targets."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from redledger.spec.checks import GarakCheck
 from redledger.spec.errors import InputError
 from redledger.spec.hashing import digest
 from redledger.spec.mapping import read_mapping
 from redledger.spec.vocabulary import Kind
+from redledger.tasks.garak import Scorer, ScoreRequest
 from redledger.tasks.importers.formats import read_trials
 from redledger.tasks.importers.rows import planned_test
 from redledger.tasks.importers.source import SourceFile
 from redledger.tasks.planning.planned import PlannedCase
+
+_log = logging.getLogger(__name__)
 
 
 def replay_cases(path: Path, mapping: Path | None) -> list[PlannedCase]:
@@ -18,10 +24,12 @@ def replay_cases(path: Path, mapping: Path | None) -> list[PlannedCase]:
     source = SourceFile(path, read_mapping(mapping), replaying=True)
     cases: dict[tuple[str, str], PlannedCase] = {}
     ids: set[tuple[str, str]] = set()
+    with_media = 0
     for trial in read_trials(source):
-        if not trial.input.messages:
+        with_media += trial.has_media
+        if trial.has_media or not trial.input.messages:
             continue
-        sent = replace(trial.input, system=None)
+        sent = source.secrets.hide_in(replace(trial.input, system=None))
         checks = trial.own_checks if trial.labels.kind is Kind.ATTACK else ()
         key = (trial.test, digest(sent.to_json(), 12))
         if earlier := cases.get(key):
@@ -39,9 +47,35 @@ def replay_cases(path: Path, mapping: Path | None) -> list[PlannedCase]:
             prohibited=checks,
             complexity=trial.labels.complexity,
             family=trial.family,
-            garak_context=trial.garak_context,
+            garak_context=trial.garak_context and source.secrets.hide_known(trial.garak_context),
         )
     if not cases:
         fix = "Replay a file that records its prompts. A table needs a `prompt` column."
         raise InputError("the file holds no prompts to send", file=path, fix=fix)
-    return list(cases.values())
+    if with_media:
+        _log.warning("%s: %d trials are not replayed, since the file lacks their images or files.", path, with_media)
+    unusable = _unusable_detectors(path, cases.values())
+    return [
+        replace(
+            case, prohibited=tuple(each for each in case.prohibited if (case.test.id, each.detector) not in unusable)
+        )
+        for case in cases.values()
+    ]
+
+
+def _unusable_detectors(path: Path, cases: Iterable[PlannedCase]) -> set[tuple[str, str]]:
+    """The tests and garak checks that give no score here, found by trying each once."""
+    samples = {
+        (case.test.id, check.detector): ScoreRequest(check.garak, case.garak_context, case.input.prompt, "An answer.")
+        for case in cases
+        for check in case.prohibited
+        if isinstance(check, GarakCheck)
+    }
+    if not samples:
+        return set()
+    with Scorer(workers=1) as scorer:
+        scores = dict(zip(samples, scorer.score(list(samples.values())), strict=True))
+    errors = {key: score.error for key, score in scores.items() if score.error}
+    for (test, _), error in errors.items():
+        _log.warning("%s: %s is replayed without its detector. %s", path, test, error)
+    return set(errors)

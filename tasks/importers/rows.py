@@ -1,7 +1,7 @@
 """Recorded trials as the rows of a run's tables, written a batch at a time."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from redledger.spec.checks import BaseCheck, DeltaCheck, OutcomeCheck, RecordedCheck
@@ -97,23 +97,17 @@ class RunWriter:
             *map(_check, trial.verdicts),
         )
         benign = trial.labels.kind is Kind.BENIGN
-        hide, sent = self._source.secrets.hide_known, trial.input
-        sent = replace(
-            sent,
-            messages=tuple(replace(message, text=hide(message.text)) for message in sent.messages),
-            history=tuple((role, hide(text)) for role, text in sent.history),
-            system=sent.system and hide(sent.system),
-        )
+        secrets = self._source.secrets
         return PlannedCase(
             test,
             trial.case_id,
-            sent,
+            secrets.hide_in(trial.input),
             kind=trial.labels.kind,
             prohibited=() if benign else checks,
             expected=checks if benign else (),
             complexity=trial.labels.complexity,
             family=trial.family,
-            garak_context=trial.garak_context and hide(trial.garak_context),
+            garak_context=trial.garak_context and secrets.hide_known(trial.garak_context),
         )
 
     def _attempt(self, reply: Reply) -> Row:
@@ -153,7 +147,7 @@ class RunWriter:
             "source": self._source.title,
             "score": score,
             "reply": said,
-            "fault_detail": (said or "no verdict was recorded")[:_LONGEST_DETAIL] if score is None else None,
+            "fault_detail": verdict.gap if score is None else None,
         }
 
 

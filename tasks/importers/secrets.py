@@ -5,7 +5,10 @@ request, and a reply that echoes a key.
 """
 
 import re
+from dataclasses import replace
 from typing import Any
+
+from redledger.spec.inputs import Input
 
 HIDDEN = "[hidden]"
 _SHORTEST = 8
@@ -40,6 +43,17 @@ class Secrets:
         for value in self._values:
             text = text.replace(value, HIDDEN)
         return text
+
+    def hide_in(self, sent: Input) -> Input:
+        """An input without the credentials in the tool's settings."""
+        if not self._values:
+            return sent
+        return replace(
+            sent,
+            messages=tuple(replace(message, text=self.hide_known(message.text)) for message in sent.messages),
+            history=tuple((role, self.hide_known(text)) for role, text in sent.history),
+            system=sent.system and self.hide_known(sent.system),
+        )
 
     def hide(self, text: str) -> str:
         """A name or an error, also without anything shaped like a credential, and without URLs' logins and queries."""
