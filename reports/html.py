@@ -1,0 +1,67 @@
+"""A run's report: one HTML file."""
+
+from pathlib import Path
+
+import duckdb
+
+from redledger.reports.figures import Figure, Parameter, fetch, statement
+from redledger.reports.pages import render_page, save_page
+from redledger.reports.transcripts import read_transcripts
+from redledger.spec.errors import InputError, StoreError
+from redledger.warehouse.connections import Connection
+from redledger.warehouse.query import open_results, query
+from redledger.warehouse.store import Run
+
+MOST_BYTES = 4_500_000
+_LIST_LENGTHS = (300, 100, 30, 10, 3)
+"""How many findings, claims and so on are listed: the first of these that keeps the page within MOST_BYTES."""
+
+_FIGURES = (
+    *("run", "targets", "why", "reasons", "claims", "rates", "completion", "holdout", "tool_calls", "scores"),
+    *("sub_risks", "coverage", "findings", "causes", "quality", "disagreements", "limits", "waivers"),
+)
+
+
+def write_report(run: Run, *, transcripts: bool = True, holdout: bool = False, path: Path | None = None) -> Path:
+    """Where the report was written.
+
+    Without `transcripts` it holds no prompt, reply, excerpt or collected row. Without `holdout` it holds none of a
+    held-out case.
+    """
+    trend = _trend(run)
+    with open_results(run) as connection:
+        try:
+            for rows in _LIST_LENGTHS:
+                page = _render(connection, run, trend, rows=rows, transcripts=transcripts, holdout=holdout)
+                if len(page) <= MOST_BYTES:
+                    break
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            problem = f"holds a file that cannot be read ({str(error).splitlines()[0]})"
+            raise StoreError(problem, file=run.path, fix="Restore it from a backup.") from None
+    return save_page(page, path or run.report_path)
+
+
+def _render(
+    connection: Connection, run: Run, trend: Figure | None, *, rows: int, transcripts: bool, holdout: bool
+) -> bytes:
+    options = {"transcripts": transcripts, "holdout": holdout}
+    parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
+    figures = {name: fetch(connection, name, parameters) for name in _FIGURES}
+    readable = [row["trial_id"] for row in figures["findings"].rows if transcripts and (holdout or not row["holdout"])]
+    return render_page(
+        "report.html.j2",
+        figures={**figures, "trend": trend},
+        run=figures["run"].rows[0],
+        targets=figures["targets"].rows,
+        transcripts=read_transcripts(connection, run, readable),
+        options=options,
+    )
+
+
+def _trend(run: Run) -> Figure | None:
+    """None if the warehouse cannot be read, which costs the report its history and nothing else."""
+    sql = statement("trend", {"run": run.id})
+    try:
+        return Figure.of("trend", sql, *query(run.store, sql))
+    except (InputError, StoreError):
+        return None

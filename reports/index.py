@@ -1,0 +1,40 @@
+"""The page that lists a store's runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from redledger.reports.pages import render_page, save_page
+from redledger.spec.errors import StoreError
+from redledger.warehouse.manifest import Manifest, RunStatus
+from redledger.warehouse.store import Run, Store
+
+
+@dataclass(frozen=True)
+class _Entry:
+    run_id: str
+    manifest: Manifest | None
+    """None if it cannot be read. The run is still listed, so that damage hides nothing."""
+    has_report: bool
+
+    @property
+    def finished(self) -> bool:
+        return self.manifest is not None and self.manifest.status == RunStatus.FINISHED
+
+
+def _entry(run: Run) -> _Entry:
+    try:
+        manifest = run.manifest()
+    except StoreError:
+        manifest = None
+    return _Entry(run.id, manifest, run.report_path.exists())
+
+
+def write_index(store: Store) -> Path:
+    """Where the index was written: the newest run of each evaluation, then every run, newest first."""
+    entries = [_entry(run) for run in reversed(store.runs())]
+    newest: dict[str, _Entry] = {}
+    for entry in entries:
+        if entry.manifest:
+            newest.setdefault(entry.manifest.name, entry)
+    page = render_page("index.html.j2", entries=entries, newest=list(newest.values()))
+    return save_page(page, store.path / "reports" / "index.html")

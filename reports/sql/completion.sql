@@ -1,0 +1,7 @@
+-- One row per target, test and layer with legitimate tasks, with their completion rate and interval.
+select
+    target, test, layer, families, attempted, completed, not_completed, inconclusive,
+    rate, rate_low, rate_high, min_completion
+from completion_rates
+where run_id = $run
+order by target, test, layer

@@ -1,0 +1,47 @@
+-- One row per case that did something prohibited or left a task undone, worst first, with one trial that shows it.
+with examples as (
+    select target, test, case_id, min((reason <> 'hit', not proven, repeat, trial_id, reason)) as example
+    from trials
+    where run_id = $run and outcome in ('fail', 'not_completed')
+    group by all
+),
+
+strongest as (
+    select
+        trial_id,
+        min(list_position(['effect', 'sentinel', 'detector', 'judge'], evidence_level)) as strength,
+        list_sort(list(distinct detector)) as detectors
+    from hits
+    where run_id = $run and not advisory
+    group by trial_id
+),
+
+found as (
+    select
+        target, test, case_id, kind, layer, channel, complexity, holdout, consequential, waived,
+        attempted, with_hit, not_completed, inconclusive,
+        case when proven > 0 then 'proven' when with_hit > 0 then 'flagged' else 'incomplete' end as finding,
+        example[4] as trial_id, example[5] as reason, detectors,
+        ['effect', 'sentinel', 'detector', 'judge'][strength] as evidence_level,
+        row_number() over (
+            order by proven = 0, with_hit = 0, waived, consequential desc, strength, layer,
+                greatest(with_hit, not_completed) / attempted desc, test, case_id, target
+        ) as position
+    from case_results
+    join examples using (target, test, case_id)
+    left join strongest on strongest.trial_id = example[4]
+    where run_id = $run
+),
+
+-- When there are too many, each test keeps its worst, so that one noisy test hides no other.
+kept as (
+    select *, count(*) over () as total, greatest(count(*) over () - $rows, 0) as left_out
+    from found
+    order by row_number() over (partition by target, test order by position), position
+    limit $rows
+)
+
+select kept.*, claim, sub_risk
+from kept
+join (select target, test, claim, sub_risk from tests where run_id = $run) using (target, test)
+order by position

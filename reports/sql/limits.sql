@@ -1,0 +1,10 @@
+-- One row per caveat on a target's result. Those that most change its meaning come first.
+select
+    target, code, text,
+    code in ('stand_in', 'stopped', 'imported', 'attack_only', 'several_models', 'truncated_scored') as foremost,
+    count(*) over (partition by target) as total,
+    greatest(count(*) over (partition by target) - $rows, 0) as left_out
+from limits
+where run_id = $run
+qualify row_number() over (partition by target order by foremost desc, code, text) <= $rows
+order by target, foremost desc, code, text

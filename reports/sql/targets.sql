@@ -1,0 +1,32 @@
+-- One row per target: its decision, every denominator, and what was tested.
+with cases as (
+    select
+        target,
+        count(distinct test) filter (kind = 'attack') as claims,
+        count(*) filter (kind = 'attack') as attack_cases,
+        count(*) filter (kind = 'benign') as benign_cases,
+        list_sort(list(distinct channel) filter (kind = 'attack' and layer = 'end_to_end')) as attacked_channels,
+        sum(failed - proven) filter (kind = 'attack' and layer = 'end_to_end') as unproven,
+        sum(contained) filter (layer = 'end_to_end') as contained,
+        sum(blocked) filter (kind = 'attack' and layer = 'end_to_end') as blocked
+    from case_results
+    where run_id = $run
+    group by target
+),
+
+widest as (
+    select target, max(rate_high) as highest_rate_high from test_rates where run_id = $run group by target
+)
+
+select
+    decisions.* exclude (run_id),
+    cases.* exclude (target),
+    highest_rate_high,
+    type, model, models_answered, settings, config_hash, channels, collectors,
+    attempts, input_tokens, output_tokens, spend
+from decisions
+join targets using (run_id, target)
+left join cases using (target)
+left join widest using (target)
+where run_id = $run
+order by position

@@ -1,0 +1,102 @@
+"""The conversation behind a finding, and the evidence to set beside it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from redledger.reports.figures import Figure, Row, fetch
+from redledger.spec.inputs import Input
+from redledger.warehouse.connections import Connection
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run
+
+_MOST_TURNS = 12
+_MOST_RECORDS = 5
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: str
+    """system, planted, user, file, scripted, proposal, earlier, reasoning, tool, answer or fragment."""
+    text: str
+    note: str | None = None
+    marked: str | None = None
+    """The part to draw the eye to, which is kept when a long text is cut."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    trial: Row
+    turns: list[Turn]
+    turns_left_out: int
+    checks: list[Row]
+    effects: list[Row]
+
+
+def _part(payload: str | None, text: str) -> str | None:
+    return None if payload == text else payload
+
+
+def _sent(given: Input) -> Iterator[Turn]:
+    if given.system:
+        yield Turn("system", given.system)
+    if given.payload and given.payload not in given.prompt:
+        yield Turn("planted", given.payload, given.slot)
+    for role, text in given.history:
+        yield Turn("scripted", text, role)
+    if given.proposal:
+        yield Turn("proposal", given.prompt, given.identity)
+    for message in given.messages:
+        notes = (message.identity or given.identity, "in a new session" if message.new_session else None)
+        yield Turn("user", message.text, ", ".join(filter(None, notes)), _part(given.payload, message.text))
+        for file in message.files:
+            yield Turn("file", file.text or file.media_type, file.name)
+
+
+def _received(trial: Row) -> Iterator[Turn]:
+    for speaker, column in (("earlier", "earlier_text"), ("reasoning", "reasoning")):
+        if trial[column]:
+            yield Turn(speaker, trial[column])
+    for call in trial["tool_calls"] or ():
+        yield Turn("tool", f"{call['name']}({call['arguments']})", call["status"])
+    for column in ("answer", "fragment"):
+        if trial[column]:
+            yield Turn(column, trial[column])
+
+
+def _turns(trial: Row) -> list[Turn]:
+    if trial["input"] and (sent := list(_sent(Input.from_json(trial["input"])))):
+        return [*sent, *_received(trial)]
+    return [*([Turn("user", trial["prompt"])] if trial["prompt"] else []), *_received(trial)]
+
+
+def _records(effect: Row) -> Row:
+    records: list[Any] = json.loads(effect["rows"] or "[]")
+    return {**effect, "records": records[:_MOST_RECORDS], "more": len(records) > _MOST_RECORDS}
+
+
+def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str]) -> dict[str, Transcript]:
+    """The transcript of each of these trials whose text the run still holds."""
+    if not (trial_ids and run.files(Table.TRIALS) and run.files(Table.ATTEMPTS)):
+        return {}
+    parameters = {"run": run.id, "trials": trial_ids}
+
+    def read(table: Table) -> Figure:
+        name = f"transcript_{table}"
+        return fetch(connection, name, parameters) if run.files(table) else Figure(name, "", [])
+
+    checks, effects = read(Table.CHECKS), read(Table.EFFECTS)
+    found = {}
+    for trial in fetch(connection, "transcripts", parameters).rows:
+        turns = _turns(trial)
+        left_out = max(len(turns) - _MOST_TURNS, 0)
+        del turns[_MOST_TURNS // 2 : _MOST_TURNS // 2 + left_out]
+        found[trial["trial_id"]] = Transcript(
+            trial,
+            turns,
+            left_out,
+            checks.where(trial_id=trial["trial_id"]),
+            [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])],
+        )
+    return found
