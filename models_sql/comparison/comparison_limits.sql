@@ -1,0 +1,19 @@
+-- One row per caveat that the comparison puts on a target's result.
+select target, 'not_compared' as code, format('Nothing was compared with baseline {}. {}', base_run, sensitivity) as text
+from comparisons
+where cases_compared = 0
+
+union all
+select
+    target, 'partly_compared',
+    format(
+        'Left out of the comparison with the baseline: {} added, {} removed and {} changed.',
+        counted(cases_added, 'case'), cases_removed, cases_changed
+    )
+from comparisons
+where cases_compared > 0 and cases_added + cases_removed + cases_changed > 0
+
+union all
+select target, 'model_version_changed', warning
+from config_changes
+where warning is not null

@@ -1,0 +1,100 @@
+"""A run's baseline: choosing it, keeping what is needed of it, and checking the run against it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from redledger.spec.errors import InputError, StoreError
+from redledger.spec.vocabulary import Decision
+from redledger.warehouse.build import Regress, result_files
+from redledger.warehouse.comparison_tables import base_side, build_comparison, empty_base_side, new_side, newest_first
+from redledger.warehouse.connections import Connection, connect, literal, parquet
+from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
+from redledger.warehouse.store import Run, Store, replacing
+
+LAST_ACCEPTED = "last-accepted"
+_KEPT = ("base_cases", "earlier_failures", "base_targets")
+_REASONS = "select target, test, case_id, code, text from regressions where not already_a_reason"
+
+
+def choose_baseline(store: Store, name: str, reference: str) -> Run | None:
+    """The scored run with this id or prefix, `latest` or `last-accepted`. None if no run of this name was accepted."""
+    if reference != LAST_ACCEPTED:
+        return scored_run(store, reference)
+    accepted = (
+        run
+        for run, manifest in newest_first(store, name)
+        if manifest.status is RunStatus.FINISHED
+        and manifest.decision is Decision.ACCEPTED
+        and manifest.kind is not RunKind.RESCORE
+    )
+    return next(accepted, None)
+
+
+def scored_run(store: Store, reference: str) -> Run:
+    run = store.find(reference)
+    if not (run.manifest().decisions and result_files(run)):
+        fix = f"Finish it with `redledger run FILE --resume {run.id}`, or choose another run."
+        raise InputError(f"the run {run.id} has not been scored, so it cannot be compared", file=store.path, fix=fix)
+    return run
+
+
+def keep_baseline(run: Run, baseline: str) -> None:
+    """Copies what a comparison needs of the baseline into the run, unless it is there already."""
+    if all(_file(run, name).exists() for name in _KEPT):
+        return
+    base = scored_run(run.store, baseline)
+    with connect() as connection, reading(base.path, run.path):
+        for name, sql in base_side(connection, base).items():
+            _save(connection, sql, _file(run, name))
+
+
+def regression_check(run: Run, manifest: Manifest, *, read_only: bool = False) -> Regress:
+    """The hook for `build` and `compute` that makes the comparison's tables, which are empty with no baseline.
+
+    With `read_only` it writes nothing, and raises a StoreError if the stored regressions are not those that it finds.
+    """
+
+    def check(connection: Connection) -> None:
+        if manifest.baseline is None:
+            build_comparison(connection, new_side() | empty_base_side(), run_id=manifest.run_id, base_run=None)
+            return
+        if not read_only:
+            keep_baseline(run, manifest.baseline)
+        kept = {name: f"from {parquet(_file(run, name))}" for name in _KEPT}
+        stored = _file(run, "regressions")
+        with reading(stored.parent):
+            build_comparison(connection, new_side() | kept, run_id=manifest.run_id, base_run=manifest.baseline)
+            connection.execute("insert into stg_limits by name from comparison_limits")
+            if not read_only:
+                _save(connection, _REASONS, stored)
+            elif _rows(connection, _REASONS) != _rows(connection, f"from {parquet(stored)}"):
+                raise StoreError("differs from what the evidence gives", file=stored, fix="Restore it from a backup.")
+
+    return check
+
+
+@contextmanager
+def reading(*folders: Path) -> Iterator[None]:
+    """Turns DuckDB's complaint about a file in one of these folders into a StoreError."""
+    try:
+        yield
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        folder = next((folder for folder in folders if folder.name in str(error)), folders[0])
+        problem = f"holds a file that cannot be used ({str(error).splitlines()[0]})"
+        raise StoreError(problem, file=folder, fix="Check the free space, or restore it from a backup.") from None
+
+
+def _file(run: Run, name: str) -> Path:
+    return run.path / "comparison" / f"{name}.parquet"
+
+
+def _rows(connection: Connection, sql: str) -> list[tuple[object, ...]]:
+    return connection.execute(f"{sql} order by all").fetchall()
+
+
+def _save(connection: Connection, sql: str, file: Path) -> None:
+    with replacing(file) as scratch:
+        connection.execute(f"copy ({sql}) to {literal(scratch)} (format parquet, compression zstd)")
