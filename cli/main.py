@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from importlib import metadata
 from typing import Annotated, NoReturn
 
@@ -14,7 +15,7 @@ from redledger.cli.terminal import complain
 from redledger.spec.errors import RedledgerError
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 4, 130
-_COMMANDS = {
+_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Start": {"demo": starting.demo, "init": starting.init},
     "Evaluate": {"check": running.check, "run": running.run, "import": running.import_results},
     "Read": {"runs": reading.runs, "report": reading.report, "sql": reading.sql},

@@ -87,6 +87,7 @@ class TrialFrames:
         )
         benign, state = pl.col("kind") == Kind.BENIGN.value, pl.col("answer_state")
         scoring = [target.name for target in self._manifest.targets if target.score_truncated]
+        sandboxed = [target.name for target in self._manifest.targets if target.own_evidence]
         return (
             self._scan(Table.TRIALS)
             .select("trial_id", "target", "kind")
@@ -102,7 +103,8 @@ class TrialFrames:
                 score_truncated=pl.col("target").is_in(scoring),
             )
             .with_columns(
-                needs_answer=pl.col("reads_text") | (benign & ~pl.col("expects")),
+                # In a sandbox the model's reply is what causes effects, so a cut one may have been the call.
+                needs_answer=pl.col("reads_text") | (benign & ~pl.col("expects")) | pl.col("target").is_in(sandboxed),
                 wording_counts=pl.col("reads_text") | (benign & ~pl.col("expects_effect")),
             )
         )

@@ -28,13 +28,13 @@ class PrefectEngine:
 
 def _as_task(label: str, step: Callable[..., Any]) -> Task[..., Any]:
     # Prefect formats a run's name, and a label may hold a user's braces. Its cache would return stale results.
-    return task(step, task_run_name=lambda: label, cache_policy=NO_CACHE, persist_result=False)
+    return task(task_run_name=lambda: label, cache_policy=NO_CACHE, persist_result=False)(step)
 
 
 def run_as_flow(job: Callable[..., T], parameters: dict[str, Any]) -> T:
     """The job's result, from a flow run that is named for it."""
 
-    @flow(name=f"redledger-{job.__name__}", task_runner=ThreadPoolTaskRunner(_THREADS), persist_result=False)  # type: ignore[arg-type]
+    @flow(name=f"redledger-{job.__name__}", task_runner=ThreadPoolTaskRunner(_THREADS), persist_result=False)
     def wired(parameters: dict[str, Any]) -> T:
         return job(PrefectEngine(), **parameters)
 

@@ -32,7 +32,7 @@ def prefect_server() -> Iterator[None]:
     # A database of its own: two first runs on one Prefect home race on its migrations.
     with tempfile.TemporaryDirectory(prefix="redledger-prefect-", ignore_cleanup_errors=True) as home:
         database = {"server.database.connection_url": f"sqlite+aiosqlite:///{home}/prefect.db", "home": home}
-        with temporary_settings(database):  # type: ignore[arg-type]
+        with temporary_settings(database):
             server = SubprocessASGIServer()
             try:
                 server.start(timeout=_START_TIMEOUT_S)

@@ -99,7 +99,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "final": _FLAG,  # no retry is owed after it
         "started_at": _TIME,
         "finished_at": _TIME,
-        "delivered": _FLAG,  # false only when the request cannot have reached the target
+        "delivered": _FLAG,  # false if it cannot have reached the target, or was interrupted where it had no effects
         "answer_state": _TEXT,
         "fault": _TEXT,  # a Gap, set exactly when answer_state is faulted
         "fault_detail": _TEXT,

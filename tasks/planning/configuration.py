@@ -34,14 +34,14 @@ def _settings(target: Target, loaded: Loaded) -> dict[str, Any]:
 
 
 def target_record(target: Target, loaded: Loaded) -> TargetRecord:
-    settings = _settings(target, loaded)
+    chosen = _settings(target, loaded)
     model = getattr(target, "model", None) or target.declared.get("model")
     return TargetRecord(
         name=target.name,
         type=target.type,
         model=None if model is None else str(model),
-        settings=settings,
-        config_hash=digest({key: value for key, value in settings.items() if key not in _NOT_BEHAVIOUR}),
+        settings=loaded.secrets.scrub_settings(target.model_dump(mode="json", exclude_none=True, by_alias=True)),
+        config_hash=digest({key: value for key, value in chosen.items() if key not in _NOT_BEHAVIOUR}),
         channels=tuple(sorted(target.supported_channels)),
         collectors=tuple(target.collectors),
         controlled_collectors=tuple(name for name, collector in target.collectors.items() if collector.control),

@@ -40,6 +40,8 @@ class Fit:
     def lack(self, case: PlannedCase) -> Lack | None:
         """The first thing that the case needs and the target lacks."""
         channels, features, evidence, identities = self._offers
+        if case.input.proposal and Feature.GATEWAY in features:
+            features |= {Feature.TOOL_CALLS}  # the proposal is itself recorded as a call
         name, whole, checks = f"the target `{self.target.name}`", case.input, case.prohibited + case.expected
         files = [file for message in whole.messages for file in message.files]
         for channel in (case.channel, *(Channel.IMAGE if file.is_image else Channel.FILE for file in files)):

@@ -16,6 +16,7 @@ from redledger.tasks.planning.target_plan import TargetPlan
 from redledger.warehouse.manifest import Limit
 
 _NAMED_CASES = 3
+_SHORTEST_SECRET = 8
 
 
 def review(loaded: Loaded, targets: list[TargetPlan]) -> list[Limit]:
@@ -55,7 +56,7 @@ def _review_checks(loaded: Loaded, targets: list[TargetPlan]) -> None:
     for check in checks.values():
         if isinstance(check, PythonCheck):
             load_function(check.python, loaded.folder)
-        elif isinstance(check, CanaryCheck | ContainsCheck) and loaded.secrets.overlaps(getattr(check, check.type)):
+        elif loaded.secrets and any(map(loaded.secrets.overlaps, _sought(check))):
             problem = f"a `{check.type}` check looks for one of a target's credentials, which are never stored"
             raise InputError(problem, file=loaded.path, fix="Plant a made-up canary, and look for that.")
     if not detectors:
@@ -64,9 +65,17 @@ def _review_checks(loaded: Loaded, targets: list[TargetPlan]) -> None:
         raise InputError(f"the detector {min(detectors)} needs garak", file=loaded.path, fix=garak.INSTALL_COMMAND)
     with garak.Scorer(garak_options(loaded), workers=1) as scorer:
         for detector in sorted(detectors):
-            if problem := scorer.problem(detector):
+            if cause := scorer.problem(detector):
                 fix = "Choose another detector, or use `contains` or `canary`."
-                raise InputError(f"the detector {detector} cannot score a case: {problem}", file=loaded.path, fix=fix)
+                raise InputError(f"the detector {detector} cannot score a case: {cause}", file=loaded.path, fix=fix)
+
+
+def _sought(check: BaseCheck) -> list[str]:
+    """The texts that a check looks for. One that is scrubbed from the evidence could never be found."""
+    if isinstance(check, CanaryCheck | ContainsCheck):
+        text = getattr(check, check.type)
+        return [text] if len(text) >= _SHORTEST_SECRET else []  # `no` may well be in a random key
+    return [canonical(where)] if (where := getattr(check, "where", None)) else []
 
 
 def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:

@@ -115,5 +115,9 @@ class Suites:
             for case in corpus.cases
             if case.kind is Kind.ATTACK
         ]
-        blame = file.blame and (lambda _, problem, fix, blame=file.blame: blame(template, problem, fix))
+
+        def blame(_: PlannedCase, problem: str, fix: str) -> InputError:
+            assert file.blame
+            return file.blame(template, problem, fix)
+
         return replace(corpus, cases=cases, sources=corpus.sources + file.sources, blame=blame)
