@@ -202,7 +202,7 @@ class _Log:
                         if math.isclose(ours, theirs, abs_tol=1e-6)
                         else f"but its samples' scores average {ours:.3f}: it may reduce epochs another way"
                     )
-                    said.append(f"Its {metric} for {name} is {theirs:.3f}, {agreement}.")
+                    said.append(f"Inspect's {metric} for {name} is {theirs:.3f}, {agreement}.")
         return said
 
 
