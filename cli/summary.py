@@ -32,6 +32,8 @@ def print_summary(result: Result, shown: int = _SHOWN) -> None:
     for target in summary["targets"]:
         _print_target(target, shown)
     say(f"Run:    {summary['run_id']} ({summary['status']})")
+    if summary["chain_head"]:
+        say(f"Chain:  {summary['chain_head']}")
     say(f"Report: {summary['report']}")
 
 

@@ -13,12 +13,14 @@ from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.policy import Context, Policy
 from redledger.tasks.importers import import_file
 from redledger.tasks.planning.configuration import fingerprint
+from redledger.warehouse.ledger import check_signing_key
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.store import Run, Store
 
 
 def evaluate(engine: Engine, file: str, store: str, resume: str | None, baseline: str | None) -> Result:
     loaded = load_evaluation(Path(file))
+    check_signing_key()
     notes: tuple[str, ...] = ()
     if resume:
         run = _resumable(Store.open(store).find(resume), loaded)
@@ -47,6 +49,7 @@ def _resumable(run: Run, loaded: Loaded) -> Run:
 def import_results(
     engine: Engine, file: str, store: str, context: Context, policy: Policy, mapping: str | None
 ) -> Result:
+    check_signing_key()
     tell(Progress("Reading"))
     imported = import_file(
         Path(file),

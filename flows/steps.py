@@ -12,8 +12,10 @@ from redledger.spec.loading import load_evaluation
 from redledger.tasks import detectors, sending
 from redledger.tasks.planning.plan import make_plan
 from redledger.tasks.planning.storing import store_plan
+from redledger.warehouse import ledger
 from redledger.warehouse.build import build
-from redledger.warehouse.manifest import RunStatus
+from redledger.warehouse.comparison import choose_baseline, regression_check
+from redledger.warehouse.manifest import Limit, RunStatus
 from redledger.warehouse.publish import publish
 from redledger.warehouse.store import Run, Store
 
@@ -24,7 +26,12 @@ def plan(file: str, store: str, baseline: str | None) -> str:
     """The path of a new run. Bad input leaves the store as it was."""
     started_at = datetime.now(UTC)
     planned = make_plan(load_evaluation(Path(file)))
-    return str(store_plan(planned, Store.open(store, create=True), started_at, baseline=baseline).path)
+    opened = Store.open(store, create=True)
+    base = choose_baseline(opened, planned.loaded.evaluation.name, baseline) if baseline else None
+    if baseline and not base:
+        text = "No earlier run of this name was accepted, so there is no baseline and regressions were not looked for."
+        planned.limits.insert(0, Limit(code="no_baseline", text=text))
+    return str(store_plan(planned, opened, started_at, baseline=base.id if base else None).path)
 
 
 def verify_target(run: str, target: str, moment: Literal["first", "last"]) -> None:
@@ -61,11 +68,17 @@ def decide(run_path: str) -> None:
             "limits": (*(limit for limit in manifest.limits if limit.code not in _SESSION_LIMITS), *stops),
         }
     )
-    run.save(manifest.model_copy(update={"decisions": build(run, manifest)}))
+    decided = manifest.model_copy(update={"decisions": build(run, manifest, regression_check(run, manifest))})
+    if stops:
+        run.save(decided)
+    else:
+        ledger.seal(run, decided)
 
 
-def load_warehouse(run: str) -> None:
-    publish(Run(Path(run)))
+def load_warehouse(run_path: str) -> None:
+    run = Run(Path(run_path))
+    ledger.ensure_chained(run)
+    publish(run)
 
 
 def report(run_path: str) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from redledger.warehouse.connections import Connection
+from redledger.warehouse.ledger import head_at
 from redledger.warehouse.query import open_results
 from redledger.warehouse.store import Run
 
@@ -33,6 +34,7 @@ def summarise(run: Run) -> Record:
         "exit_code": manifest.decision.exit_code if manifest.decision else None,
         "parent": manifest.parent,
         "baseline": manifest.baseline,
+        "chain_head": head_at(run),
         "targets": targets,
         "report": str(run.report_path),
     }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from redledger.spec.errors import InputError
+from redledger.spec.frameworks import Framework, read_frameworks
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Kind
 from redledger.tasks.planning.corpus import Corpus
@@ -20,6 +21,7 @@ class Plan:
     targets: list[TargetPlan] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
+    frameworks: list[Framework] = field(default_factory=list)
 
     @property
     def trials(self) -> int:
@@ -29,6 +31,7 @@ class Plan:
 def make_plan(loaded: Loaded) -> Plan:
     """The same plan for the same files and seed, or an InputError for the first thing that could not be judged."""
     plan, suites, evaluation = Plan(loaded), Suites(loaded), loaded.evaluation
+    plan.frameworks = read_frameworks(evaluation.frameworks)
     for index, target in enumerate(evaluation.targets):
         planned = TargetPlan(target)
         for number, suite in enumerate(evaluation.suites):

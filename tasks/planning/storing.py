@@ -10,6 +10,7 @@ from redledger.tasks.planning.plan import Plan
 from redledger.tasks.planning.planned import BATCH_SIZE, Row, batch_name
 from redledger.tasks.planning.probes import garak_options
 from redledger.tasks.planning.target_plan import TargetPlan
+from redledger.warehouse.frameworks import keep_frameworks
 from redledger.warehouse.manifest import Batch, Manifest
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import WHOLE, Run, Store
@@ -21,6 +22,7 @@ def store_plan(plan: Plan, store: Store, now: datetime, **manifest_fields: Any) 
     run = store.new_run(now)
     run.write(Table.TESTS, WHOLE, [test.row(each.target.name) for each in plan.targets for test in each.tests.values()])
     run.write(Table.SKIPPED, WHOLE, [row for each in plan.targets for row in each.skipped])
+    keep_frameworks(run, plan.frameworks)
     batches = [
         batch for index, each in enumerate(plan.targets) for batch in _batches(run, each, index, evaluation.seed)
     ]

@@ -81,7 +81,7 @@ def test_the_six_runs_import_list_query_and_report(redledger):
     ],
 )
 def test_bad_input_exits_2_with_a_fix_and_no_traceback(redledger, arguments, words):
-    Path("typo.yaml").write_text("name: x\ntargts: []\n")
+    Path("typo.yaml").write_text("name: x\ntargts: []\nsuites: [{cases: cases.yaml}]\n")
     ended = redledger(*arguments)
     assert ended.code == 2
     assert words in ended.err and "Fix:" in ended.err and 'File "' not in ended.err
