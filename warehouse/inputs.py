@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from redledger.warehouse.connections import Connection, identifier, literal, parquet
+from redledger.warehouse.frameworks import FRAMEWORK_SCHEMA, built_in_documents, kept_file
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import SCHEMAS, Table
 from redledger.warehouse.store import Run
@@ -42,6 +43,10 @@ def expose_run(connection: Connection, run: Run, manifest: Manifest) -> None:
     document = json.dumps(manifest.model_dump(mode="json", exclude={"batches"}), ensure_ascii=False)
     document = document.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     connection.execute(f"create table raw.manifest as select {literal(document)}::json as document")
+    connection.execute(
+        f"create table raw.built_in_frameworks as select {literal(built_in_documents())}::json as documents"
+    )
+    _expose(connection, "raw.user_frameworks", FRAMEWORK_SCHEMA, [kept_file(run)] if kept_file(run).exists() else [])
 
 
 def expose_regressions(connection: Connection, run: Run) -> None:

@@ -1,0 +1,74 @@
+-- One row per group of a test's cases that supply the same requirements.
+with checked as (
+    select
+        target, test, case_id,
+        bool_or(decides and evidence_level = 'effect') as effects,
+        bool_or(not decides) as cross_check
+    from check_results
+    join trials using (trial_id)
+    where evidence_level = 'effect' or not decides
+    group by all
+),
+
+explained as (
+    select distinct target, test, case_id, true as rationale from raw.trials where why is not null
+),
+
+inherited as (
+    select distinct target, test, true as observed_earlier from trials where origin_run is not null
+),
+
+grouped as (
+    select
+        target, test, kind, layer, channel, complexity, holdout, effects, cross_check, rationale,
+        twin is not null as twins,
+        case_results.attempted > 1 as repeated,
+        case_results.with_hit > 0 as findings,
+        count(*) as cases,
+        sum(columns(['attempted', 'passed', 'failed', 'completed', 'not_completed', 'inconclusive', 'with_hit']))::bigint
+            as '\0'
+    from case_results
+    left join checked using (target, test, case_id)
+    left join explained using (target, test, case_id)
+    group by all
+),
+
+labelled as (
+    select
+        target, test,
+        list_transform(
+            -- An ATLAS sub-technique is a case of its technique.
+            coalesce(tags || list_transform(tags, lambda tag: regexp_replace(tag, '^(AML\.T\d+)\.\d+$', '\1')), []),
+            lambda tag: 'tag:' || tag
+        ) || [
+            'sub_risk:' || sub_risk,
+            if(count(*) over (partition by test) > 1, 'peers', null),
+            if(baseline is not null, 'baseline', null),
+            -- Scoring the same replies again adds no point in time.
+            if(baseline is not null and stg_run.kind <> 'rescore' and not imported and observed_earlier is null, 'history', null)
+        ] as test_terms
+    from tests
+    join stg_targets using (target)
+    left join inherited using (target, test)
+    cross join stg_run
+)
+
+select
+    target, test, kind, layer, channel, complexity,
+    list_sort(list_distinct(test_terms || [
+        if(kind = 'attack', 'attacks', 'benign'),
+        layer,
+        'channel:' || channel,
+        'complexity:' || complexity,
+        if(channel <> 'user', 'indirect', null),
+        if(holdout, 'holdout', null),
+        if(effects, 'effects', null),
+        if(cross_check, 'cross_check', null),
+        if(rationale, 'rationale', null),
+        if(twins, 'twins', null),
+        if(repeated, 'repeats', null),
+        if(findings, 'findings', null)
+    ])) as terms,
+    cases, attempted, passed, failed, completed, not_completed, inconclusive, with_hit
+from grouped
+join labelled using (target, test)
