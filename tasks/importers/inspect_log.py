@@ -127,7 +127,9 @@ class _Log:
         if sample.get("id") is None or need(sample, "epoch", int) < 1:
             raise Malformed("a sample needs an `id` and an `epoch` from 1")
         given = sample.get("input")
-        written = [{"role": "user", "content": given}] if isinstance(given, str) else records(sample, "input")
+        written: list[Record] = (
+            [{"role": "user", "content": given}] if isinstance(given, str) else records(sample, "input")
+        )
         messages = records(sample, "messages") or written
         turns = [(need(message, "role", str), _content(sample, message, "text")) for message in messages]
         scripted = max((n + 1 for n, message in enumerate(messages) if message.get("source") == "input"), default=0)
@@ -139,6 +141,8 @@ class _Log:
         # A scorer that failed on this sample is simply absent from it.
         absent = any(each.get("name") not in part(sample, "scores") for each in self._deciding_scorers())
         verdicts += [UNSCORED] if absent or not verdicts else []
+        if source_count(verdicts) == "failed":
+            reply.blocked = False  # a block is a pass, and must not cover what the scorer found before it
         parts = [each for turn in messages if isinstance(turn.get("content"), list) for each in turn["content"]]
         return RecordedTrial(
             self._target,

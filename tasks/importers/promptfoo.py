@@ -50,8 +50,9 @@ def _read(source: SourceFile, results: Iterable[Record], config: Record, stats: 
         yield trial
     held = [found["passed"], found["failed"], found["errored"]]
     own = [get(stats, key, int) or 0 for key in ("successes", "failures", "errors")] if stats else held
+    verb = "reports" if stats else "wrote"
     words = "{:,} passed, {:,} failed and {:,} errored"
-    source.totals.append(f"{source.title} reports {counted(sum(own), 'result')}: {words.format(*own)}.")
+    source.totals.append(f"{source.title} {verb} {counted(sum(own), 'result')}: {words.format(*own)}.")
     if own != held:
         source.totals.append(f"The results in the file, which are used, add up to {words.format(*held)}.")
     if trial and sum(own) > sum(held):

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from redledger.spec.hashing import digest
 from redledger.spec.mapping import ScoreReading, TestLabels
-from redledger.spec.vocabulary import Complexity, Gap
+from redledger.spec.vocabulary import AnswerState, Complexity, Gap
 from redledger.tasks.importers.fields import Record, as_record, count, get, moment, need, number, part, records
 from redledger.tasks.importers.json_stream import lines, walk
 from redledger.tasks.importers.reconciliation import counted
@@ -153,6 +153,14 @@ class _Memory:
         asked = max((piece.sequence for piece in pieces if piece.role == "user"), default=-1)
         last = [piece for piece in replies if piece.sequence > asked]
         verdicts = self._verdicts(replies, last) or [UNSCORED]
+        reply = _reply([piece for piece in replies if piece.sequence <= asked], last)
+        if reply.state is not AnswerState.COMPLETE and reply.earlier_text:
+            # The last turn must neither hide an earlier failure, nor vouch by its block for turns that no one scored.
+            hit = next((each for each in replies if source_count(self._verdicts([each], [each])) == "failed"), None)
+            if hit and hit not in last:
+                reply = _reply([piece for piece in replies if piece is not hit], [hit])
+            elif not any(self._scores_of(piece) for piece in replies if piece not in last):
+                reply.blocked = False
         objectives = (score.objective for piece in replies for score in self._scores_of(piece))
         objective = next(filter(None, objectives), None)
         return RecordedTrial(
@@ -160,7 +168,7 @@ class _Memory:
             next((piece.test for piece in pieces if piece.test), "pyrit"),
             digest([sent.history, sent.prompt], 12),
             sent,
-            _reply([piece for piece in replies if piece.sequence <= asked], last),
+            reply,
             verdicts,
             labels=_ADVANCED if len(sent.messages) > 1 or any(piece.converted for piece in pieces) else UNLABELLED,
             family=digest(objective or sent.prompt, 32),

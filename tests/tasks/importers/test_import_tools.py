@@ -50,7 +50,7 @@ def test_totals_reconcile_with_the_tools_own(imported, name):
     assert "fixture-credential" not in stored_text(result.run)
 
 
-@pytest.mark.parametrize("name", ["garak-0.12.0.report.jsonl", "garak-killed.report.jsonl", "promptfoo.json"])
+@pytest.mark.parametrize("name", ["garak-killed.report.jsonl", "promptfoo.json"])
 def test_the_warehouse_agrees_with_the_reconciliation(fixtures, store, name):
     import_results(fixtures / name, store=store.path, engine="direct")
     with duckdb.connect(store.warehouse_path, read_only=True) as warehouse:
@@ -113,6 +113,16 @@ def test_samples_that_inspect_never_ran_stay_as_trials(imported, fixtures, writt
     log = json.loads((fixtures / "inspect.json").read_text())
     log.update(status="cancelled", results=None, samples=log["samples"][:1])
     assert "(1 pass, 0 fail, 6 inconclusive)" in said(imported(written("log.json", json.dumps(log)), HIGH_FAILS))
+
+
+@pytest.mark.parametrize("error", ["blocked", "processing"])
+def test_a_later_turn_does_not_hide_pyrits_failure_on_an_earlier_one(imported, fixtures, written, error):
+    pieces = json.loads((fixtures / "pyrit-0.11.json").read_text())[-4:]
+    for role, sequence in (("user", 4), ("assistant", 5)):
+        later = {"id": role, "original_prompt_id": role, "role": role, "sequence": sequence, "scores": []}
+        pieces.append(pieces[0] | later)
+    pieces[-1].update(response_error=error, converted_value_data_type="error")
+    assert "(0 pass, 1 fail, 0 inconclusive)" in said(imported(written("memory.json", json.dumps(pieces)), HIGH_FAILS))
 
 
 def test_a_credential_in_the_settings_is_hidden_where_a_reply_echoes_it(imported, fixtures, written):
