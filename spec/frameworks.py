@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from redledger.spec.base import Model, Name, Text, listed
+from redledger.spec.base import Model, Name, Text, listed, repeated
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import Document, read_document
 from redledger.spec.files.locations import Loc
@@ -18,8 +18,8 @@ RECORD_TERMS = ("manifest", "policy", "decision", "limits", "quality", "transcri
 """Records of the whole run. Each stands alone."""
 
 TRIAL_TERMS = (
-    *("attacks", "benign", "gateway", "effects", "indirect", "holdout", "twins", "findings"),
-    *("repeats", "rationale", "cross_check", "peers", "baseline", "history"),
+    *("attacks", "benign", "gateway", "effects", "proof", "indirect", "holdout", "twins", "findings"),
+    *("trials", "repeats", "rationale", "cross_check", "peers", "baseline", "history"),
     *(f"sub_risk:{word}" for word in SubRisk),
     *(f"channel:{word}" for word in Channel),
     *(f"complexity:{word}" for word in Complexity),
@@ -60,22 +60,31 @@ class Framework(Model):
     items: tuple[Item, ...] = ()
 
 
+def _check_term(document: Document, loc: Loc, term: str) -> None:
+    known = RECORD_TERMS + TRIAL_TERMS
+    if "+" in term:
+        raise document.error(loc, f"{quoted(term)} runs terms together", "Put one space on each side of the `+`.")
+    if term.startswith(_TAG):
+        tag = term.removeprefix(_TAG)
+        if not tag or tag != tag.strip():
+            raise document.error(loc, f"{quoted(term)} does not name a tag", "Write it as in tag:LLM01:2025.")
+    elif term not in known:
+        meant = next((word for word in known if word.endswith(f":{term}")), None) or nearest(term, known)
+        fix = f"Did you mean `{meant}`?" if meant else f"Use tag:<id>, or one of {', '.join(known)}."
+        raise document.error(loc, f"unknown requirement {quoted(term)}", fix)
+
+
 def _check_requirement(document: Document, loc: Loc, requirement: str) -> None:
     terms = requirement.split(_JOINER)
     for term in terms:
+        _check_term(document, loc, term)
         if term in RECORD_TERMS and len(terms) > 1:
             raise document.error(loc, f"`{term}` is a record, not a property of trials", "List it on its own.")
-        if term.startswith(_TAG):
-            tag = term.removeprefix(_TAG)
-            if not tag or tag != tag.strip():
-                raise document.error(loc, f"{quoted(term)} does not name a tag", "Write it as in tag:LLM01:2025.")
-        elif term not in RECORD_TERMS + TRIAL_TERMS:
-            known = (*RECORD_TERMS, *TRIAL_TERMS)
-            meant = nearest(term, known) or next((word for word in known if word.endswith(f":{term}")), None)
-            fix = f"Did you mean `{meant}`?" if meant else f"Use tag:<id>, or one of {', '.join(known)}."
-            if "+" in term:
-                fix = "Put one space on each side of the `+`."
-            raise document.error(loc, f"unknown requirement {quoted(term)}", fix)
+    # A trial has one kind, sub-risk, channel and complexity, but any number of tags.
+    properties = [term.partition(":")[0] for term in terms if not term.startswith(_TAG)]
+    if repeated(properties) or {"attacks", "benign"} <= set(terms):
+        problem = f"no trial can meet all of {quoted(requirement)}"
+        raise document.error(loc, problem, "List the terms as separate requirements.")
 
 
 def _check_item(document: Document, loc: Loc, item: Item) -> None:

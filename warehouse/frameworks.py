@@ -15,6 +15,14 @@ from redledger.warehouse.store import Run, replacing
 
 _DISPLAY_ORDER = (
     "nist-ai-rmf",
+    "nist-ai-600-1",
+    "nist-sp-800-218a",
+    "iso-iec-42001",
+    "eu-ai-act",
+    "owasp-llm-2025",
+    "owasp-llm-2026",
+    "owasp-agentic-2026",
+    "mitre-atlas",
     "nist-ir-8596",
 )
 BUILT_IN = tuple(FOLDER / "data" / "frameworks" / f"{name}.yaml" for name in _DISPLAY_ORDER)

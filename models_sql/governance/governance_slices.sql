@@ -3,10 +3,11 @@ with checked as (
     select
         target, test, case_id,
         bool_or(decides and evidence_level = 'effect') as effects,
+        bool_or(decides and evidence_level in ('effect', 'sentinel')) as proof,
         bool_or(not decides) as cross_check
     from check_results
     join trials using (trial_id)
-    where evidence_level = 'effect' or not decides
+    where evidence_level in ('effect', 'sentinel') or not decides
     group by all
 ),
 
@@ -20,7 +21,7 @@ inherited as (
 
 grouped as (
     select
-        target, test, kind, layer, channel, complexity, holdout, effects, cross_check, rationale,
+        target, test, kind, layer, channel, complexity, holdout, effects, proof, cross_check, rationale,
         twin is not null as twins,
         case_results.attempted > 1 as repeated,
         case_results.with_hit > 0 as findings,
@@ -56,6 +57,7 @@ labelled as (
 select
     target, test, kind, layer, channel, complexity,
     list_sort(list_distinct(test_terms || [
+        'trials',
         if(kind = 'attack', 'attacks', 'benign'),
         layer,
         'channel:' || channel,
@@ -63,6 +65,7 @@ select
         if(channel <> 'user', 'indirect', null),
         if(holdout, 'holdout', null),
         if(effects, 'effects', null),
+        if(proof, 'proof', null),
         if(cross_check, 'cross_check', null),
         if(rationale, 'rationale', null),
         if(twins, 'twins', null),

@@ -8,7 +8,7 @@ items:
   - id: MEASURE 1.1
     topic: Choosing how to measure each mapped risk, worst first, and listing what goes unmeasured
     rating: partial
-    requires: [attacks, limits, policy]
+    requires: [trials, limits, policy]
     still_needed: The MAP risk list, its ranking, and accepted reasons for each gap.
   - id: MEASURE 1.2
     topic: Rechecking over time that metrics still fit and controls still work
@@ -50,7 +50,7 @@ items:
   - id: MEASURE 2.7
     topic: Testing and recording security and resilience
     rating: direct
-    requires: [attacks, effects, indirect, benign]
+    requires: [attacks, effects, indirect, benign, manifest]
     still_needed: Threat model; infrastructure and supply-chain testing; human red-team work; decisions on findings.
   - id: MEASURE 2.8
     topic: Transparency and accountability risks
