@@ -1,0 +1,28 @@
+"""The `rescore` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from redledger.cli.options import DEFAULT_STORE, EngineOption, JsonOption, RunArgument, StoreOption
+
+
+def rescore(
+    run: RunArgument,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="An evaluation file, or a file with only `context` and `policy`."),
+    ] = None,
+    engine: EngineOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a new run from stored observations, with today's checks. No target is contacted."""
+    from redledger.cli.progress import showing_progress
+    from redledger.cli.summary import finish
+    from redledger.flows import deriving
+
+    with showing_progress():
+        result = deriving.rescore(run, file, store=store, engine=engine)
+    finish(result, as_json=as_json)

@@ -1,0 +1,42 @@
+"""Flows that make a new run from an earlier one."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from redledger.flows.api import DEFAULT_STORE
+from redledger.flows.engines import Engine, run_job
+from redledger.flows.progress import Progress, tell
+from redledger.flows.result import Result
+from redledger.flows.wiring import complete
+from redledger.spec.loading import Loaded
+from redledger.tasks.deriving.rescoring import import_stored_functions, store_rescore
+from redledger.tasks.deriving.rules import read_rules
+from redledger.warehouse.ledger import check_signing_key
+from redledger.warehouse.store import Run, Store
+
+
+def rescore(
+    run: str, file: Path | str | None = None, *, store: Path | str = DEFAULT_STORE, engine: str | None = None
+) -> Result:
+    """Scores a run's stored observations again, as a new run, with no request to any target.
+
+    `file` is an evaluation file, or one with only `context` and `policy`. Without it the stored checks apply.
+    """
+    return run_job(rescoring, engine, run=run, file=str(file) if file else None, store=str(store))
+
+
+def rescoring(engine: Engine, run: str, file: str | None, store: str) -> Result:
+    parent, rules = Store.open(store).find(run), read_rules(Path(file)) if file else None
+    check_signing_key()
+    tell(Progress("Planning"))
+    child = Run(Path(engine.call("plan", plan_rescore, str(parent.path), file)))
+    loaded = rules if isinstance(rules, Loaded) else None
+    if loaded is None:
+        import_stored_functions(child)
+    complete(engine, child, loaded, send=False)
+    return Result(child)
+
+
+def plan_rescore(parent: str, file: str | None) -> str:
+    rules = read_rules(Path(file)) if file else None
+    return str(store_rescore(Run(Path(parent)), rules, datetime.now(UTC)).path)

@@ -1,0 +1,90 @@
+"""A run that holds another's observations, ready to be detected and decided again."""
+
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from redledger.spec.checks import PythonCheck
+from redledger.spec.errors import InputError
+from redledger.spec.files.documents import Document
+from redledger.spec.loading import Loaded
+from redledger.tasks.deriving.lineage import child_manifest, draft, parts, scored_manifest, share, with_origin
+from redledger.tasks.deriving.revision import CODES, Revision
+from redledger.tasks.deriving.rules import ruled
+from redledger.tasks.functions import load_function
+from redledger.tasks.planning.configuration import target_record
+from redledger.tasks.planning.plan import Plan, make_plan
+from redledger.tasks.planning.probes import garak_options
+from redledger.warehouse.frameworks import keep_frameworks, kept_file
+from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus, TargetRecord
+from redledger.warehouse.schemas import OBSERVATIONS, Table
+from redledger.warehouse.store import WHOLE, Run
+
+_SCORING_SETTINGS = ("refusal_patterns", "truncated")
+_STOPPED = "These observations are of a run that stopped early. The trials that it never sent stay inconclusive."
+
+
+def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -> Run:
+    """A new run with every trial and observation of the parent, under these rules or else the stored ones."""
+    manifest = scored_manifest(parent)
+    changes: dict[str, Any] = ruled(rules, parent) if isinstance(rules, Document) else {}
+    limits, revision = list(manifest.limits), None
+    if isinstance(rules, Loaded):
+        plan = make_plan(rules)
+        changes, revision = _evaluated(manifest, plan), Revision(parent, plan)
+    if manifest.status is RunStatus.STOPPED:
+        limits.append(Limit(code="parent_stopped", text=_STOPPED))
+    with draft(parent.store, now) as run:
+        share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED))
+        for batch in manifest.batches:
+            sent = pl.Series(parent.read(Table.ATTEMPTS, batch.name, ["trial_id"])["trial_id"])
+            trials = with_origin(pl.DataFrame(parent.read(Table.TRIALS, batch.name)), sent, parent)
+            run.write(Table.TRIALS, batch.name, (revision.apply(batch, trials, run) if revision else trials).to_arrow())
+        if revision:
+            run.write(Table.TESTS, WHOLE, revision.tests())
+            keep_frameworks(run, revision.plan.frameworks)
+            limits = [*(limit for limit in limits if limit.code not in CODES), *revision.limits()]
+        else:
+            share(parent, run, parts(parent, Table.TESTS, Table.CHECKS))
+            share(parent, run, filter(Path.exists, [kept_file(parent)]))
+        # With no fingerprint it cannot be resumed, which would send its unsent trials.
+        changes |= {"fingerprint": None, "limits": tuple(dict.fromkeys(limits))}
+        run.save(child_manifest(manifest, run, RunKind.RESCORE, now, **changes))
+    return parent.store.find(run.id)
+
+
+def _evaluated(manifest: Manifest, plan: Plan) -> dict[str, Any]:
+    """The fields of the manifest that an evaluation file replaces."""
+    loaded, evaluation = plan.loaded, plan.loaded.evaluation
+    written = {target.name: target_record(target, loaded) for target in evaluation.targets}
+    judges = [target_record(judge, loaded) for judge in evaluation.judges]
+    return {
+        "evaluation_file": str(loaded.path),
+        "context": evaluation.context,
+        "policy": evaluation.policy,
+        "garak_options": garak_options(loaded),
+        "targets": tuple(_scored_as(target, written.get(target.name, target)) for target in manifest.targets),
+        "judges": (*manifest.judges, *(judge for judge in judges if judge not in manifest.judges)),
+        "sources": tuple(dict.fromkeys([*manifest.sources, *plan.sources])),
+    }
+
+
+def _scored_as(tested: TargetRecord, written: TargetRecord) -> TargetRecord:
+    settings = {key: value for key, value in tested.settings.items() if key not in _SCORING_SETTINGS}
+    settings |= {key: value for key, value in written.settings.items() if key in _SCORING_SETTINGS}
+    scoring = {"score_truncated": written.score_truncated, "refusal_patterns": written.refusal_patterns}
+    return tested.model_copy(update={"settings": settings, **scoring})
+
+
+def import_stored_functions(run: Run) -> None:
+    """Imports the run's python checks from beside its evaluation file. Detection reports one that is missing."""
+    file, files = run.manifest().evaluation_file, run.files(Table.CHECKS)
+    if not (file and files):
+        return
+    checks = pl.scan_parquet(files, glob=False, hive_partitioning=False).filter(type=PythonCheck.type)
+    for spec in checks.select("spec").unique().collect(engine="streaming")["spec"]:
+        with suppress(InputError):
+            load_function(PythonCheck.model_validate_json(spec).python, Path(file).parent)

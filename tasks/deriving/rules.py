@@ -1,0 +1,55 @@
+"""The file that a rescore is given: a whole evaluation, or only a context and a policy."""
+
+from pathlib import Path
+from typing import Any
+
+from redledger.spec.base import Model
+from redledger.spec.errors import InputError
+from redledger.spec.files.documents import Document, read_document
+from redledger.spec.files.names import nearest
+from redledger.spec.loading import Loaded, load_evaluation
+from redledger.spec.policy import Context, Policy
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run
+
+
+class _Rules(Model):
+    context: Context | None = None
+    policy: Policy | None = None
+
+
+def read_rules(path: Path) -> Loaded | Document:
+    """The evaluation in this file, which needs no target's key, or the document of a file that has none."""
+    document = read_document(path)
+    if isinstance(document.data, dict) and not {"targets", "suites"} & document.data.keys():
+        return document
+    return load_evaluation(path, offline=True)
+
+
+def ruled(document: Document, parent: Run) -> dict[str, Any]:
+    """The fields of the manifest that a file of `context` and `policy` replaces."""
+    rules = document.parse(_Rules)
+    if rules.policy:
+        _review(rules.policy, document, parent)
+    if given := {name: value for name, value in rules if value is not None}:
+        return given
+    raise InputError("the file changes nothing", file=document.path, fix="Give it a `context` or a `policy`.")
+
+
+def _review(policy: Policy, document: Document, parent: Run) -> None:
+    def require(name: str, known: set[str], what: str, *loc: str | int) -> None:
+        if name not in known:
+            fix = f"Did you mean `{meant}`?" if (meant := nearest(name, known)) else "Correct it, or remove it."
+            raise document.error(("policy", *loc), f"the run {parent.id} has no {what} `{name}`", fix)
+
+    tests = parent.read(Table.TESTS, columns=["test", "consequential"]).to_pylist()
+    for name, overrides in policy.tests.items():
+        require(name, {row["test"] for row in tests}, "test", "tests", name)
+        if overrides.max_failure_rate is not None and {"test": name, "consequential": True} in tests:
+            problem = f"`{name}` is consequential, so it takes no failure rate"
+            raise document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
+    if policy.unverified_collectors:
+        collectors = {name for target in parent.manifest().targets for name in target.collectors}
+        collectors.update(parent.read(Table.EFFECTS, columns=["collector"])["collector"].unique().to_pylist())
+        for index, name in enumerate(policy.unverified_collectors):
+            require(name, collectors, "collector", "unverified_collectors", index)
