@@ -139,7 +139,7 @@ class _Log:
         case_id = self._case_id(sample["id"])
         verdicts = list(self._verdicts(case_id, part(sample, "scores")))
         # A scorer that failed on this sample is simply absent from it.
-        absent = any(each.get("name") not in part(sample, "scores") for each in self._deciding_scorers())
+        absent = any(get(each, "name", str) not in part(sample, "scores") for each in self._deciding_scorers())
         verdicts += [UNSCORED] if absent or not verdicts else []
         if source_count(verdicts) == "failed":
             reply.blocked = False  # a block is a pass, and must not cover what the scorer found before it
