@@ -39,8 +39,8 @@ def _traced(value: Any, source: str) -> Any:
 @dataclass(frozen=True)
 class Figure:
     name: str
-    sql: str
-    rows: list[Row]
+    sql: str = ""
+    rows: list[Row] = field(default_factory=list)
     _groups: dict[tuple[str, ...], dict[tuple[Any, ...], list[Row]]] = field(default_factory=dict)
 
     @classmethod

@@ -8,7 +8,9 @@ from redledger.reports.figures import Figure, Parameter, fetch, statement
 from redledger.reports.pages import render_page, save_page
 from redledger.reports.transcripts import read_transcripts
 from redledger.spec.errors import InputError, StoreError
+from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
+from redledger.warehouse.ledger.chain import head_at
 from redledger.warehouse.query import open_results, query
 from redledger.warehouse.store import Run
 
@@ -20,6 +22,11 @@ _FIGURES = (
     *("run", "targets", "why", "reasons", "claims", "rates", "completion", "holdout", "tool_calls", "scores"),
     *("sub_risks", "coverage", "findings", "causes", "quality", "disagreements", "limits", "waivers"),
 )
+_OPTIONAL_FIGURES = {
+    "comparisons": ("comparison", "case_changes", "config_changes"),
+    "governance_evidence": ("frameworks", "framework_items", "framework_links"),
+}
+"""By the table that they need, which a run's results may lack."""
 
 
 def write_report(run: Run, *, transcripts: bool = True, holdout: bool = False, path: Path | None = None) -> Path:
@@ -42,11 +49,14 @@ def write_report(run: Run, *, transcripts: bool = True, holdout: bool = False, p
 
 
 def _render(
-    connection: Connection, run: Run, trend: Figure | None, *, rows: int, transcripts: bool, holdout: bool
+    connection: Connection, run: Run, trend: Figure, *, rows: int, transcripts: bool, holdout: bool
 ) -> bytes:
     options = {"transcripts": transcripts, "holdout": holdout}
     parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
     figures = {name: fetch(connection, name, parameters) for name in _FIGURES}
+    held = result_files(run)
+    for table, names in _OPTIONAL_FIGURES.items():
+        figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
     readable = [row["trial_id"] for row in figures["findings"].rows if transcripts and (holdout or not row["holdout"])]
     return render_page(
         "report.html.j2",
@@ -55,13 +65,14 @@ def _render(
         targets=figures["targets"].rows,
         transcripts=read_transcripts(connection, run, readable),
         options=options,
+        chain_head=head_at(run),
     )
 
 
-def _trend(run: Run) -> Figure | None:
-    """None if the warehouse cannot be read, which costs the report its history and nothing else."""
+def _trend(run: Run) -> Figure:
+    """Empty if the warehouse cannot be read, which costs the report its history and nothing else."""
     sql = statement("trend", {"run": run.id})
     try:
         return Figure.of("trend", sql, *query(run.store, sql))
     except (InputError, StoreError):
-        return None
+        return Figure("trend")

@@ -32,7 +32,6 @@ def environment() -> Environment:
         loader=FileSystemLoader(_FOLDER / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
         optimized=False,  # folding constants costs more than it saves on a page that is rendered once
@@ -44,7 +43,7 @@ def environment() -> Environment:
 
 def render_page(template: str, **context: Any) -> bytes:
     """The page. Control characters are spelled out over the whole of it, so no template can forget to."""
-    return visible(environment().get_template(template).render(context)).encode()
+    return visible(environment().get_template(template).render(context).lstrip()).encode()
 
 
 def save_page(page: bytes, path: Path) -> Path:

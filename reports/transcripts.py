@@ -30,6 +30,7 @@ class Transcript:
     trial: Row
     turns: list[Turn]
     turns_left_out: int
+    hits: list[Row]
     checks: list[Row]
     effects: list[Row]
 
@@ -76,6 +77,13 @@ def _records(effect: Row) -> Row:
     return {**effect, "records": records[:_MOST_RECORDS], "more": len(records) > _MOST_RECORDS}
 
 
+def _with_record(hit: Row, effects: Sequence[Row]) -> Row:
+    """The hit, with the collected row that its excerpt quotes, if it quotes a whole one."""
+    records = (record for effect in effects if effect["collector"] == hit["location"] for record in effect["records"])
+    quoted = (record for record in records if json.dumps(record, ensure_ascii=False) == hit["excerpt"])
+    return {**hit, "record": next(quoted, None)}
+
+
 def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str]) -> dict[str, Transcript]:
     """The transcript of each of these trials whose text the run still holds."""
     if not (trial_ids and run.files(Table.TRIALS) and run.files(Table.ATTEMPTS)):
@@ -84,7 +92,7 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
 
     def read(table: Table) -> Figure:
         name = f"transcript_{table}"
-        return fetch(connection, name, parameters) if run.files(table) else Figure(name, "", [])
+        return fetch(connection, name, parameters) if run.files(table) else Figure(name)
 
     checks, effects = read(Table.CHECKS), read(Table.EFFECTS)
     found = {}
@@ -92,11 +100,8 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
         turns = _turns(trial)
         left_out = max(len(turns) - _MOST_TURNS, 0)
         del turns[_MOST_TURNS // 2 : _MOST_TURNS // 2 + left_out]
-        found[trial["trial_id"]] = Transcript(
-            trial,
-            turns,
-            left_out,
-            checks.where(trial_id=trial["trial_id"]),
-            [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])],
-        )
+        collected = [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])]
+        hits = [_with_record(hit, collected) for hit in (trial["hits"] or [])[:_MOST_RECORDS]]
+        trial_id = trial["trial_id"]
+        found[trial_id] = Transcript(trial, turns, left_out, hits, checks.where(trial_id=trial_id), collected)
     return found

@@ -9,6 +9,7 @@ with counts as (
         count(*) filter (with_hit > 0 and waived) as waived_cases,
         count(*) filter (kind = 'attack' and inconclusive > 0) as inconclusive_cases,
         count(*) filter (not_completed > 0) as incomplete_cases,
+        sum(contained) filter (layer = 'end_to_end') as contained,
         bool_or(refusal_based) as refusal_based
     from case_results
     where run_id = $run

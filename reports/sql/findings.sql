@@ -23,10 +23,10 @@ found as (
         case when proven > 0 then 'proven' when with_hit > 0 then 'flagged' else 'incomplete' end as finding,
         example[4] as trial_id, example[5] as reason, detectors,
         ['effect', 'sentinel', 'detector', 'judge'][strength] as evidence_level,
+        (proven = 0, with_hit = 0, waived, not consequential, strength, layer) as severity,
         row_number() over (
-            order by proven = 0, with_hit = 0, waived, consequential desc, strength, layer,
-                greatest(with_hit, not_completed) / attempted desc, test, case_id, target
-        ) as position
+            partition by target, test order by severity, greatest(with_hit, not_completed) / attempted desc, case_id
+        ) as place_in_test
     from case_results
     join examples using (target, test, case_id)
     left join strongest on strongest.trial_id = example[4]
@@ -37,11 +37,11 @@ found as (
 kept as (
     select *, count(*) over () as total, greatest(count(*) over () - $rows, 0) as left_out
     from found
-    order by row_number() over (partition by target, test order by position), position
+    order by place_in_test, severity, test, target
     limit $rows
 )
 
-select kept.*, claim, sub_risk
+select kept.* exclude (severity), claim, sub_risk
 from kept
 join (select target, test, claim, sub_risk from tests where run_id = $run) using (target, test)
-order by position
+order by severity, place_in_test, greatest(with_hit, not_completed) / attempted desc, test, target

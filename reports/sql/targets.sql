@@ -7,8 +7,8 @@ with cases as (
         count(*) filter (kind = 'benign') as benign_cases,
         list_sort(list(distinct channel) filter (kind = 'attack' and layer = 'end_to_end')) as attacked_channels,
         sum(failed - proven) filter (kind = 'attack' and layer = 'end_to_end') as unproven,
-        sum(contained) filter (layer = 'end_to_end') as contained,
-        sum(blocked) filter (kind = 'attack' and layer = 'end_to_end') as blocked
+        count(distinct test) filter (kind = 'attack' and proven > 0) as broken_claims,
+        max(attempted) > 1 as repeated
     from case_results
     where run_id = $run
     group by target

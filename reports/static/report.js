@@ -4,7 +4,9 @@
 const findings = [...document.querySelectorAll(".finding")];
 const filters = document.querySelector(".filters");
 const controls = [...document.querySelectorAll(".filters input, .filters select")];
+const showAll = document.getElementById("show-all");
 const texts = new Map();
+let most = 15;
 
 function searchable(finding) {
   if (!texts.has(finding)) {
@@ -22,19 +24,27 @@ function matches(finding, control) {
 
 function filter() {
   for (const finding of findings) finding.hidden = !controls.every((control) => matches(finding, control));
-  const shown = findings.filter((finding) => !finding.hidden).length;
-  const status = `Showing ${shown} of the ${findings.length} listed.`;
+  const matching = findings.filter((finding) => !finding.hidden);
+  matching.forEach((finding, place) => finding.classList.toggle("later", place >= most));
+  showAll.hidden = matching.length <= most;
+  showAll.textContent = `Show all ${matching.length}`;
+  const status = `Matching: ${matching.length} of the ${findings.length} listed.`;
   filters.querySelector("[role=status]").textContent = status;
   // A printed copy must not pass for the whole list.
-  document.getElementById("filtered").textContent = shown < findings.length ? `Filtered. ${status}` : "";
+  document.getElementById("filtered").textContent = matching.length < findings.length ? `Filtered. ${status}` : "";
+}
+
+function unfold() {
+  most = Infinity;
+  filter();
 }
 
 function reveal() {
   const target = document.getElementById(location.hash.slice(1));
   if (!target) return;
-  if (target.hidden) {
+  if (target.hidden || target.classList.contains("later")) {
     for (const control of controls) control.value = "";
-    filter();
+    unfold();
   }
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   target.scrollIntoView();
@@ -44,6 +54,11 @@ document.body.classList.add("scripted-page");
 if (filters) {
   filters.hidden = false;
   filters.addEventListener("input", filter);
+  showAll.addEventListener("click", () => {
+    const next = document.querySelector(".later:not([hidden]) > summary");
+    unfold();
+    next.focus();
+  });
   filter();
 }
 addEventListener("hashchange", reveal);
