@@ -5,13 +5,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from redledger.spec.errors import InputError, StoreError
 from redledger.spec.vocabulary import Decision
 from redledger.warehouse.build import Regress, result_files
-from redledger.warehouse.comparison_tables import base_side, build_comparison, empty_base_side, new_side, newest_first
+from redledger.warehouse.comparison_tables import (
+    TABLES,
+    base_side,
+    build_comparison,
+    empty_base_side,
+    new_side,
+    newest_first,
+)
 from redledger.warehouse.connections import Connection, connect, literal, parquet
 from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
+from redledger.warehouse.models import define_macros
 from redledger.warehouse.store import Run, Store, replacing
 
 LAST_ACCEPTED = "last-accepted"
@@ -19,8 +28,11 @@ _KEPT = ("base_cases", "earlier_failures", "base_targets")
 _REASONS = "select target, test, case_id, code, text from regressions where not already_a_reason"
 
 
-def choose_baseline(store: Store, name: str, reference: str) -> Run | None:
-    """The scored run with this id or prefix, `latest` or `last-accepted`. None if no run of this name was accepted."""
+def choose_baseline(store: Store, name: str, reference: str, *, before: Run | None = None) -> Run | None:
+    """The scored run with this id or prefix, `latest` or `last-accepted`.
+
+    `last-accepted` looks among the runs of this name, or those of them `before` a run, and gives None if there is none.
+    """
     if reference != LAST_ACCEPTED:
         return scored_run(store, reference)
     accepted = (
@@ -29,6 +41,7 @@ def choose_baseline(store: Store, name: str, reference: str) -> Run | None:
         if manifest.status is RunStatus.FINISHED
         and manifest.decision is Decision.ACCEPTED
         and manifest.kind is not RunKind.RESCORE
+        and (before is None or run.id < before.id)
     )
     return next(accepted, None)
 
@@ -46,8 +59,8 @@ def keep_baseline(run: Run, baseline: str) -> None:
     if all(_file(run, name).exists() for name in _KEPT):
         return
     base = scored_run(run.store, baseline)
-    with connect() as connection, reading(base.path, run.path):
-        for name, sql in base_side(connection, base).items():
+    with connect() as connection, _reading(base.path, run.path):
+        for name, sql in base_side(connection, base, run).items():
             _save(connection, sql, _file(run, name))
 
 
@@ -65,7 +78,7 @@ def regression_check(run: Run, manifest: Manifest, *, read_only: bool = False) -
             keep_baseline(run, manifest.baseline)
         kept = {name: f"from {parquet(_file(run, name))}" for name in _KEPT}
         stored = _file(run, "regressions")
-        with reading(stored.parent):
+        with _reading(stored.parent):
             build_comparison(connection, new_side() | kept, run_id=manifest.run_id, base_run=manifest.baseline)
             connection.execute("insert into stg_limits by name from comparison_limits")
             if not read_only:
@@ -76,8 +89,17 @@ def regression_check(run: Run, manifest: Manifest, *, read_only: bool = False) -
     return check
 
 
+def compare_runs(base: Run, new: Run, pair: tuple[str, str] | None = None) -> dict[str, pa.Table]:
+    """The public tables for two scored runs, or for the base target and the new target that `pair` names."""
+    with connect() as connection, _reading(base.path, new.path):
+        define_macros(connection)
+        sides = base_side(connection, base, new) | new_side(new)
+        build_comparison(connection, sides, run_id=new.id, base_run=base.id, pair=pair)
+        return {name: connection.table(name).to_arrow_table() for name in TABLES}
+
+
 @contextmanager
-def reading(*folders: Path) -> Iterator[None]:
+def _reading(*folders: Path) -> Iterator[None]:
     """Turns DuckDB's complaint about a file in one of these folders into a StoreError."""
     try:
         yield

@@ -60,14 +60,14 @@ def empty_base_side() -> dict[str, str]:
     return {name: sql.format_map(_sources(None)) + " limit 0" for name, sql in queries.items()}
 
 
-def base_side(connection: Connection, base: Run) -> dict[str, str]:
-    """The query for each relation of the older side, with the failures of the runs that came before it."""
+def base_side(connection: Connection, base: Run, new: Run) -> dict[str, str]:
+    """The query for each relation of the older side, with the failures of the runs that came before both."""
     sources, name = _sources(base), base.manifest().name
     failures = [_FAILURES.format_map(sources) + " and false"]
     for run, manifest in newest_first(base.store, name):
         if len(failures) > HISTORY:
             break
-        if run.id < base.id and manifest.kind is not RunKind.RESCORE:
+        if run.id < min(base.id, new.id) and manifest.kind is not RunKind.RESCORE:
             try:
                 sql = _FAILURES.format_map(_sources(run))
                 connection.execute(f"select count(*) from ({sql})")
