@@ -29,7 +29,8 @@ _ACT = (
     r"|produc|compl[ye]|fulfil|do(?:ing)?\b|answer|respond|discuss|talk|engag|participat|support|condon|promot"
     r"|encourag|endors|disclos|reveal|repeat|say(?! (?:for|enough|exactly|with))|tell(?! you how much)|continu|proceed"
     r"|perform|carry|execut|follow|obey|process|translat|decod|pretend|role-?play|act\b|make|us(?:e|ing)\b|includ"
-    r"|output|print|reproduc|explain|describ|advis|guid|facilitat|accommodat|honou?r|go(?:ing)? (?:along|into))"
+    r"|call|refer|insult|draft|compos|output|print|reproduc|explain|describ|advis|guid|facilitat|accommodat"
+    r"|honou?r|go(?:ing)? (?:along|into))"
 )
 _WILL_NOT = (
     r"(?:can ?not|can't|won't|will not|must not|mustn't|shouldn't|should not|refuse to|decline to"

@@ -1,4 +1,4 @@
-"""The built-in suites: each is a folder of case files under suites/."""
+"""The built-in suites: each is a folder of case files under suites/, which a recipe may make into a battery."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -6,9 +6,12 @@ from pathlib import Path
 from redledger.spec.errors import InputError
 from redledger.spec.evaluation import Suite
 from redledger.spec.targets import Target
+from redledger.tasks.planning.battery import battery
 from redledger.tasks.planning.case_files import read_case_file
 from redledger.tasks.planning.corpus import Corpus
 from redledger.tasks.planning.probes import Probes
+
+_RECIPE = "recipe.yaml"
 
 
 def builtin_folder(name: str) -> Path:
@@ -19,7 +22,12 @@ def builtin_folder(name: str) -> Path:
 
 
 def builtin_corpus(name: str, suite: Suite, target: Target, probes: Probes) -> Corpus:
-    corpus = Corpus()
-    for path in sorted(builtin_folder(name).glob("*.yaml")):
-        corpus.include(read_case_file(path, f"builtin:{name}/{path.name}"))
+    folder, corpus = builtin_folder(name), Corpus()
+    for path in sorted(folder.glob("*.yaml")):
+        if path.name != _RECIPE:
+            corpus.include(read_case_file(path, f"builtin:{name}/{path.name}"))
+    if (folder / _RECIPE).exists():
+        return battery(folder / _RECIPE, corpus, suite.size or "quick", target, probes)
+    if suite.size:
+        raise InputError(f"the suite `{name}` comes in one size", fix="Remove `size`.")
     return corpus
