@@ -10,15 +10,26 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from redledger.cli import reading, running, starting
+from redledger.cli import auditing, comparing, deriving, reading, running, starting
 from redledger.cli.terminal import complain
 from redledger.spec.errors import RedledgerError
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 4, 130
 _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Start": {"demo": starting.demo, "init": starting.init},
-    "Evaluate": {"check": running.check, "run": running.run, "import": running.import_results},
-    "Read": {"runs": reading.runs, "report": reading.report, "sql": reading.sql},
+    "Evaluate": {
+        "check": running.check,
+        "run": running.run,
+        "import": running.import_results,
+        "rescore": deriving.rescore,
+    },
+    "Read": {"runs": reading.runs, "report": reading.report, "compare": comparing.compare, "sql": reading.sql},
+    "Audit": {
+        "verify": auditing.verify,
+        "export": auditing.export,
+        "rebuild": auditing.rebuild,
+        "prune": auditing.prune,
+    },
 }
 
 

@@ -20,5 +20,7 @@ EngineOption = Annotated[
     EngineName | None,
     typer.Option(case_sensitive=False, help="By default prefect if it has a server, else direct.", show_default=False),
 ]
+JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML here.")]
+MarkdownOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a Markdown summary here.")]
 EvaluationArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.", show_default=False)]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]

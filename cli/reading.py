@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from redledger.cli.options import DEFAULT_STORE, JsonOption, RunArgument, StoreOption
+from redledger.cli.options import DEFAULT_STORE, JsonOption, JunitOption, MarkdownOption, RunArgument, StoreOption
 from redledger.cli.terminal import as_text, print_json, print_table, say
 from redledger.reports.text import spreadsheet_cell
 
@@ -41,14 +41,19 @@ def report(
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, and not in the store.")] = None,
     transcripts: Annotated[bool, typer.Option(help="Include prompts and replies.")] = True,
     holdout: Annotated[bool, typer.Option("--show-holdout", help="Include the text of holdout cases.")] = False,
+    junit: JunitOption = None,
+    markdown: MarkdownOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
     """Write a run's HTML report again."""
+    from redledger.cli.exports import write_exports
     from redledger.reports.html import write_report
     from redledger.warehouse.store import Store
 
-    path = write_report(Store.open(store).find(run), transcripts=transcripts, holdout=holdout, path=output)
+    found = Store.open(store).find(run)
+    path = write_report(found, transcripts=transcripts, holdout=holdout, path=output)
+    write_exports(found, junit, markdown)
     if as_json:
         print_json({"report": str(path)})
     else:

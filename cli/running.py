@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from redledger.cli.options import DEFAULT_STORE, EngineOption, EvaluationArgument, JsonOption, StoreOption
+from redledger.cli.options import (
+    DEFAULT_STORE,
+    EngineOption,
+    EvaluationArgument,
+    JsonOption,
+    JunitOption,
+    MarkdownOption,
+    StoreOption,
+)
 from redledger.cli.terminal import WARNING, complain
 from redledger.spec.vocabulary import Audience, Decision, Industry
 
@@ -28,12 +36,15 @@ def run(
     baseline: Annotated[
         str | None, typer.Option(metavar="RUN", help="Block regressions against this run, or `last-accepted`.")
     ] = None,
+    junit: JunitOption = None,
+    markdown: MarkdownOption = None,
     engine: EngineOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
     """Run an evaluation to its release decision and report."""
     from redledger import flows
+    from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress
     from redledger.cli.summary import finish
 
@@ -50,6 +61,7 @@ def run(
             raise
     if result.manifest.status != "finished":
         how_to_resume(result.run_id)
+    write_exports(result.run, junit, markdown)
     finish(result, as_json=as_json)
 
 
@@ -63,12 +75,15 @@ def import_results(
     ] = Industry.GENERAL,
     audience: Annotated[Audience, typer.Option(case_sensitive=False, help="Weighs misinformation.")] = Audience.ALL,
     mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="Gives the tests their sub-risks.")] = None,
+    junit: JunitOption = None,
+    markdown: MarkdownOption = None,
     engine: EngineOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
     """Make a run from results that were recorded elsewhere."""
     from redledger import flows
+    from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress
     from redledger.cli.summary import finish
     from redledger.spec.policy import Context
@@ -76,4 +91,5 @@ def import_results(
     with showing_progress():
         context = Context(industry=industry, audience=audience)
         result = flows.import_results(file, store=store, engine=engine, context=context, mapping=mapping)
+    write_exports(result.run, junit, markdown)
     finish(result, as_json=as_json)

@@ -4,11 +4,14 @@ from typing import NoReturn
 
 import typer
 
+from redledger.cli.comparing import print_changes
 from redledger.cli.terminal import DECISION_STYLES, complain, print_json, say
 from redledger.flows import Result
 from redledger.reports.summary import Record, summarise
 
 _SHOWN = 5
+_IMPORT = "import_"
+"""Limits with this prefix reconcile an import's totals, and are printed whole and in order."""
 _MEANINGS = {
     "accepted": "the evidence meets the policy, for these cases and this configuration only",
     "blocked": "do not release",
@@ -29,8 +32,12 @@ def finish(result: Result, *, as_json: bool) -> NoReturn:
 
 def print_summary(result: Result, shown: int = _SHOWN) -> None:
     summary = summarise(result.run)
+    if reconciliation := [limit.text for limit in result.manifest.limits if limit.code.startswith(_IMPORT)]:
+        say("\n".join(reconciliation) + "\n")
     for target in summary["targets"]:
-        _print_target(target, shown)
+        limits = [limit for limit in target["limits"] if not limit["code"].startswith(_IMPORT)]
+        _print_target(target | {"limits": limits}, shown)
+    print_changes(result)
     say(f"Run:    {summary['run_id']} ({summary['status']})")
     if summary["chain_head"]:
         say(f"Chain:  {summary['chain_head']}")

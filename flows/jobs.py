@@ -17,6 +17,8 @@ from redledger.warehouse.ledger import check_signing_key
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.store import Run, Store
 
+_WORTH_A_NOTE = ("no_baseline", "unplanted_canary")
+
 
 def evaluate(engine: Engine, file: str, store: str, resume: str | None, baseline: str | None) -> Result:
     loaded = load_evaluation(Path(file))
@@ -29,6 +31,7 @@ def evaluate(engine: Engine, file: str, store: str, resume: str | None, baseline
     else:
         tell(Progress("Planning"))
         run = Run(Path(engine.call("plan", steps.plan, file, store, baseline)))
+        notes = tuple(limit.text for limit in run.manifest().limits if limit.code in _WORTH_A_NOTE)
     complete(engine, run, loaded, send=True)
     return Result(run, notes)
 

@@ -1,6 +1,5 @@
 """Another tool's attacks as cases for our own targets."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -16,11 +15,9 @@ from redledger.tasks.importers.rows import planned_test
 from redledger.tasks.importers.source import SourceFile
 from redledger.tasks.planning.planned import PlannedCase
 
-_log = logging.getLogger(__name__)
 
-
-def replay_cases(path: Path, mapping: Path | None) -> list[PlannedCase]:
-    """Each distinct input of each test once, with those of the source's checks that we can run."""
+def replay_cases(path: Path, mapping: Path | None) -> tuple[list[PlannedCase], list[str]]:
+    """Each distinct input of each test once, with those of the source's checks that we can run, and what was left out."""
     source = SourceFile(path, read_mapping(mapping), replaying=True)
     cases: dict[tuple[str, str], PlannedCase] = {}
     ids: set[tuple[str, str]] = set()
@@ -52,19 +49,21 @@ def replay_cases(path: Path, mapping: Path | None) -> list[PlannedCase]:
     if not cases:
         fix = "Replay a file that records its prompts. A table needs a `prompt` column."
         raise InputError("the file holds no prompts to send", file=path, fix=fix)
+    unusable = _unusable_detectors(cases.values())
+    left_out = [f"{test} is replayed without its detector: {error}" for (test, _), error in unusable.items()]
     if with_media:
-        _log.warning("%s: %d trials are not replayed, since the file lacks their images or files.", path, with_media)
-    unusable = _unusable_detectors(path, cases.values())
-    return [
+        left_out.append(f"{with_media} trials of {path.name} are not replayed, since it lacks their images or files.")
+    usable = [
         replace(
             case, prohibited=tuple(each for each in case.prohibited if (case.test.id, each.detector) not in unusable)
         )
         for case in cases.values()
     ]
+    return usable, left_out
 
 
-def _unusable_detectors(path: Path, cases: Iterable[PlannedCase]) -> set[tuple[str, str]]:
-    """The tests and garak checks that give no score here, found by trying each once."""
+def _unusable_detectors(cases: Iterable[PlannedCase]) -> dict[tuple[str, str], str]:
+    """The tests and garak checks that give no score here, and why, found by trying each once."""
     samples = {
         (case.test.id, check.detector): ScoreRequest(check.garak, case.garak_context, case.input.prompt, "An answer.")
         for case in cases
@@ -72,10 +71,7 @@ def _unusable_detectors(path: Path, cases: Iterable[PlannedCase]) -> set[tuple[s
         if isinstance(check, GarakCheck)
     }
     if not samples:
-        return set()
+        return {}
     with Scorer(workers=1) as scorer:
         scores = dict(zip(samples, scorer.score(list(samples.values())), strict=True))
-    errors = {key: score.error for key, score in scores.items() if score.error}
-    for (test, _), error in errors.items():
-        _log.warning("%s: %s is replayed without its detector. %s", path, test, error)
-    return set(errors)
+    return {key: score.error for key, score in scores.items() if score.error}

@@ -19,7 +19,7 @@ from redledger.tasks.planning.corpus import Corpus, file_hash
 from redledger.tasks.planning.payloads import with_payload, without_payload
 from redledger.tasks.planning.planned import PlannedCase
 from redledger.tasks.planning.probes import Probes
-from redledger.warehouse.manifest import Source
+from redledger.warehouse.manifest import Limit, Source
 
 
 @dataclass
@@ -79,7 +79,8 @@ class Suites:
         from redledger.tasks.importers import replay_cases
 
         by_test: dict[str, list[PlannedCase]] = {}
-        for case in replay_cases(path, suite.mapping):
+        replayed, left_out = replay_cases(path, suite.mapping)
+        for case in replayed:
             by_test.setdefault(case.test.id, []).append(case)
         seed = self.loaded.evaluation.seed
         cases = [
@@ -87,7 +88,8 @@ class Suites:
             for listed in by_test.values()
             for case in sorted(listed, key=lambda case: digest([seed, case.id]))[: suite.limit]
         ]
-        return Corpus(cases, [Source(name=self._name(path), sha256=file_hash(path))])
+        limits = [Limit(code="not_replayed", text=text) for text in left_out]
+        return Corpus(cases, [Source(name=self._name(path), sha256=file_hash(path))], limits)
 
     def _carried(self, corpus: Corpus, carrier: Carrier) -> Corpus:
         """Each prompt as the carrier's payload, judged by its checks. The prompt's own checks only advise."""
