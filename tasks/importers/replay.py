@@ -17,7 +17,7 @@ from redledger.tasks.planning.planned import PlannedCase
 
 
 def replay_cases(path: Path, mapping: Path | None) -> tuple[list[PlannedCase], list[str]]:
-    """Each distinct input of each test once, with those of the source's checks that we can run, and what was left out."""
+    """Each distinct input of each test once, with the source's checks that we can run; and what was left out."""
     source = SourceFile(path, read_mapping(mapping), replaying=True)
     cases: dict[tuple[str, str], PlannedCase] = {}
     ids: set[tuple[str, str]] = set()
