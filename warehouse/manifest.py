@@ -77,6 +77,8 @@ class Seal(Model):
 
     configuration: str
     policy: str
+    release: str | None = None
+    """Of the version and the SQL models that made the results."""
     files: dict[str, str]
     """By path within the run's folder."""
 

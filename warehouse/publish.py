@@ -6,8 +6,9 @@ of one.
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 import duckdb
@@ -17,14 +18,21 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.ledger.files import UNPUBLISHED
+from redledger.warehouse.ledger.history import History
+from redledger.warehouse.ledger.integrity import require_intact
+from redledger.warehouse.ledger.sealing import add_empty_tables
 from redledger.warehouse.manifest import FORMAT_VERSION
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.store import Run, Store, replacing
 
-_STORAGE_VERSION = "v1.0.0"
+STORAGE_VERSION = "v1.0.0"
 """DuckDB 1.x clients cannot open the default format of 2.0."""
 
 _log = logging.getLogger(__name__)
+
+LeaveOut = Callable[[StoreError], None]
+"""Told why a damaged run is not loaded."""
 
 
 def publish(run: Run) -> None:
@@ -32,20 +40,30 @@ def publish(run: Run) -> None:
     if not result_files(run):
         raise StoreError("has no results", file=run.path, fix="Finish it with `redledger run --resume`.")
     with _locked(run.store):
+        if not run.manifest().seal:
+            add_empty_tables(run)
         if run.store.warehouse_path.exists():
             try:
-                _write(run.store, run, extend=True)
+                _write(run.store, run, _warn, extend=True)
             except duckdb.Error as error:
                 _log.warning("Rebuilding %s, which cannot be extended: %s", run.store.warehouse_path, error)
             else:
                 return
-        _write(run.store, run, extend=False)
+        _write(run.store, run, _warn, extend=False)
 
 
-def rebuild(store: Store) -> list[str]:
-    """The ids of the runs in a warehouse made anew from every run's sealed results."""
+def _warn(error: StoreError) -> None:
+    """One damaged old run must not stop every later one from being published."""
+    _log.warning("Left out of the warehouse: %s", error)
+
+
+def rebuild(store: Store, leave_out: LeaveOut | None = None) -> list[str]:
+    """The ids of the runs in a warehouse made anew from every run's sealed results.
+
+    Without `leave_out`, a damaged run is an error, and the old warehouse stays.
+    """
     with _locked(store):
-        return _write(store, None, extend=False)
+        return _write(store, None, leave_out, extend=False)
 
 
 @contextmanager
@@ -61,21 +79,24 @@ def _locked(store: Store) -> Iterator[None]:
         raise StoreError(f"cannot be written ({error})", file=store.warehouse_path, fix=fix) from None
 
 
-def _write(store: Store, current: Run | None, *, extend: bool) -> list[str]:
+def _write(store: Store, current: Run | None, leave_out: LeaveOut | None, *, extend: bool) -> list[str]:
     with replacing(store.warehouse_path) as scratch, connect() as connection:
         if extend:
             shutil.copyfile(store.warehouse_path, scratch)
-        connection.execute(f"attach {literal(scratch)} as warehouse (storage_version '{_STORAGE_VERSION}')")
+        connection.execute(f"attach {literal(scratch)} as warehouse (storage_version '{STORAGE_VERSION}')")
         connection.execute("use warehouse")
         if extend:
             check_format(connection, store)
-        loaded = _load_missing(connection, store, current)
+        loaded = _load_missing(connection, store, current, leave_out)
         connection.execute("begin")
         _describe(connection)
         connection.execute("commit; checkpoint warehouse; use memory; detach warehouse")
         # A log left by a client that wrote to the old file would make the new one unopenable.
         Path(f"{store.warehouse_path}.wal").unlink(missing_ok=True)
-    return loaded
+    for run, was_finished in loaded.items():
+        if was_finished:
+            (run.path / UNPUBLISHED).unlink(missing_ok=True)
+    return [run.id for run in loaded]
 
 
 def check_format(connection: Connection, store: Store) -> None:
@@ -97,22 +118,29 @@ def _columns(connection: Connection) -> dict[str, list[str]]:
     return dict(connection.execute(query).fetchall())
 
 
-def _load_missing(connection: Connection, store: Store, current: Run | None) -> list[str]:
+def _load_missing(
+    connection: Connection, store: Store, current: Run | None, leave_out: LeaveOut | None
+) -> dict[Run, bool]:
+    """The runs that were loaded, and whether each had finished by then."""
     rows = connection.execute("select run_id, status from runs").fetchall() if "runs" in _columns(connection) else []
     held = dict(rows)
-    loaded = []
+    loaded = {}
+    history = cache(partial(History.read, store))
     for run in store.runs():
         is_current = current is not None and run.id == current.id
         try:
             # A stopped run may have been resumed and scored again since it was loaded.
             if is_current or (held.get(run.id) != "finished" and _is_news(run, held.get(run.id))):
+                was_finished = run.manifest().status == "finished"
+                # A run that has only just been hashed is not hashed again.
+                if not (is_current and (run.path / UNPUBLISHED).exists()):
+                    require_intact(run, history())
                 _load(connection, run, replace=run.id in held)
-                loaded.append(run.id)
+                loaded[run] = was_finished
         except StoreError as error:
-            # One damaged old run must not stop every later one from being published.
-            if is_current or current is None:
+            if is_current or leave_out is None:
                 raise
-            _log.warning("Left out of the warehouse: %s", error)
+            leave_out(error)
     return loaded
 
 

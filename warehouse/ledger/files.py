@@ -19,6 +19,11 @@ PRUNING = "pruning"
 _NOT_LISTED = {MANIFEST, UNCHAINED, UNPUBLISHED, SENDING, PRUNING, "run.lock"}
 
 
+def is_pruned(run: Run) -> bool:
+    """Whether any of the run's raw text is gone, so that nothing can be scored from it again."""
+    return (run.path / PRUNED).exists()
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,6 +3,8 @@
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
+from importlib import metadata
 from typing import Any
 
 from redledger.spec.errors import StoreError
@@ -10,6 +12,8 @@ from redledger.spec.hashing import digest
 from redledger.warehouse.ledger import chain
 from redledger.warehouse.ledger.files import SENDING, UNCHAINED, UNPUBLISHED, evidence_files, sha256, sync_folder
 from redledger.warehouse.manifest import Manifest, RunStatus, Seal
+from redledger.warehouse.models import FOLDER
+from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
 _CONFIGURATION = ("targets", "judges", "context", "budget", "seed", "repeats", "garak_options", "sources")
@@ -21,6 +25,13 @@ def settings_hashes(document: Mapping[str, Any]) -> dict[str, str]:
         "configuration": digest({key: document.get(key) for key in _CONFIGURATION}),
         "policy": digest(document.get("policy")),
     }
+
+
+@cache
+def release_hash() -> str:
+    """Changes with the version or any SQL model, so that a new wording is not taken for tampering."""
+    files = sorted(file for file in FOLDER.rglob("*") if file.suffix in (".sql", ".csv", ".yaml"))
+    return digest([metadata.version("redledger"), *map(sha256, files)])
 
 
 def seal(run: Run, manifest: Manifest) -> Manifest:
@@ -36,15 +47,23 @@ def seal(run: Run, manifest: Manifest) -> Manifest:
     with _writing(run):
         for leftover in list(run.path.rglob(".*.tmp")):
             leftover.unlink()
+        add_empty_tables(run)
         files = {name: sha256(path) for name, path in evidence_files(run).items()}
         hashes = settings_hashes(manifest.model_dump(mode="json"))
-        sealed = manifest.model_copy(update={"seal": Seal(files=files, **hashes)})
+        sealed = manifest.model_copy(update={"seal": Seal(files=files, release=release_hash(), **hashes)})
         for marker in (UNCHAINED, UNPUBLISHED):
             (run.path / marker).touch()
         run.save(sealed)
         sync_folder(run.path)
     ensure_chained(run)
     return sealed
+
+
+def add_empty_tables(run: Run) -> None:
+    """Gives each table a part, since DuckDB 1.x takes a pattern that matches no file for an error."""
+    for table in Table:
+        if not run.files(table):
+            run.write(table, "empty", [])
 
 
 def ensure_chained(run: Run) -> None:

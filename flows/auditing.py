@@ -1,0 +1,108 @@
+"""Verifying, rebuilding, pruning and exporting a store. None of these contacts a target or needs an engine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from redledger.reports.html import write_report
+from redledger.reports.index import write_index
+from redledger.spec.errors import StoreError
+from redledger.warehouse import publish
+from redledger.warehouse.ledger import bundles, head, pruning
+from redledger.warehouse.ledger.findings import Verification
+from redledger.warehouse.ledger.history import History
+from redledger.warehouse.ledger.pruning import Pruning
+from redledger.warehouse.ledger.signatures import read_public_key
+from redledger.warehouse.ledger.verification import verify_store
+from redledger.warehouse.query import open_results
+from redledger.warehouse.store import Run, Store
+
+_DEFAULT_STORE = "evidence"
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    runs: list[str]
+    refused: list[str]
+    """Why each damaged run was left out."""
+
+
+@dataclass(frozen=True)
+class Pruned:
+    plan: Pruning
+    confirmed: bool
+    head: str | None
+
+
+@dataclass(frozen=True)
+class Exported:
+    run_id: str
+    bundle: Path
+    head: str
+    holdout_cases: int
+    """Held-out cases, whose text the bundle's Parquet gives away."""
+
+
+def verify(
+    run: str | Path | None = None,
+    *,
+    store: Path | str = _DEFAULT_STORE,
+    head: str | None = None,
+    public_keys: Sequence[Path | str] = (),
+) -> Verification:
+    """Checks the whole store, one run of it, or a bundle's file. Given keys, one of them must have signed each run."""
+    trusted = [read_public_key(Path(key)) for key in public_keys]
+    # No run's id has a dot or a slash, so a mistyped path is reported as a path.
+    if run is not None and (isinstance(run, Path) or set(run) & set("./\\") or Path(run).is_file()):
+        return bundles.verify_bundle(Path(run), head=head, trusted=trusted)
+    return verify_store(Store.open(store), run, head=head, trusted=trusted)
+
+
+def rebuild(*, store: Path | str = _DEFAULT_STORE) -> Rebuilt:
+    """Makes the warehouse anew, from every run that matches its seal."""
+    refused: list[str] = []
+    return Rebuilt(publish.rebuild(Store.open(store), lambda error: refused.append(str(error))), refused)
+
+
+def prune(before: date, *, store: Path | str = _DEFAULT_STORE, confirm: Callable[[Pruning], bool]) -> Pruned:
+    """Deletes the raw text of the runs that finished before this day, if `confirm` agrees to the plan."""
+    opened = Store.open(store)
+    try:
+        with FileLock(opened.path / "prune.lock", blocking=False):
+            plan = pruning.plan_pruning(opened, before)
+            confirmed = not plan.runs or confirm(plan)
+            if confirmed and plan.runs:
+                _prune(opened, plan, before)
+    except Timeout:
+        raise StoreError("is being pruned by another process", file=store, fix="Wait for it to end.") from None
+    return Pruned(plan, confirmed, head(opened))
+
+
+def _prune(store: Store, plan: Pruning, before: date) -> None:
+    history = History.read(store)
+    runs = [Run(store.path / "runs" / run_id) for run_id in plan.runs]
+    for run in runs:
+        pruning.prune_files(run, before, history)
+        for page in run.report_path.parent.glob(f"*{run.id}*"):
+            page.unlink()
+    # Anew, since deleted rows stay in a DuckDB file's free blocks.
+    refused = rebuild(store=store.path).refused
+    plan.refused += [reason for reason in refused if reason not in plan.refused]
+    for run in runs:
+        write_report(run)
+        pruning.finish_pruning(run)
+    write_index(store)
+
+
+def export(run: str, output: Path | str, *, store: Path | str = _DEFAULT_STORE) -> Exported:
+    """Writes one sealed run as a bundle, with its report and a warehouse of its own."""
+    found = Store.open(store).find(run)
+    bundle_head = bundles.write_bundle(found, Path(output), write_report)
+    with open_results(found) as connection:
+        [(held_out,)] = connection.execute(
+            "select count(distinct (test, case_id)) from trials where holdout"
+        ).fetchall()
+    return Exported(found.id, Path(output), bundle_head, held_out)
