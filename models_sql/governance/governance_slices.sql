@@ -34,6 +34,13 @@ grouped as (
     group by all
 ),
 
+compared as (
+    select target, true as has_baseline
+    from stg_targets
+    cross join stg_run
+    where baseline is not null and target not in (select target from limits where code = 'not_compared')
+),
+
 labelled as (
     select
         target, test,
@@ -44,13 +51,14 @@ labelled as (
         ) || [
             'sub_risk:' || sub_risk,
             if(count(*) over (partition by test) > 1, 'peers', null),
-            if(baseline is not null, 'baseline', null),
+            if(has_baseline, 'baseline', null),
             -- Scoring the same replies again adds no point in time.
-            if(baseline is not null and stg_run.kind <> 'rescore' and not imported and observed_earlier is null, 'history', null)
+            if(has_baseline and stg_run.kind <> 'rescore' and not imported and observed_earlier is null, 'history', null)
         ] as test_terms
     from tests
     join stg_targets using (target)
     left join inherited using (target, test)
+    left join compared using (target)
     cross join stg_run
 )
 

@@ -143,6 +143,14 @@ def test_history_takes_a_baseline_and_new_observations(tmp_path, kind, held):
         assert terms_held(db, "app") & {"baseline", "history", "policy"} == held
 
 
+def test_a_baseline_with_nothing_in_common_is_no_evidence(tmp_path):
+    recording = Recording()
+    recording.trial("a")
+    limits = [{"target": "app", "code": "not_compared", "text": "Nothing was compared."}]
+    with mapped(recording, tmp_path, baseline="earlier", limits=limits) as db:
+        assert not terms_held(db, "app") & {"baseline", "history"}
+
+
 def test_the_sql_knows_every_term_that_a_file_may_use(db):
     known = {term for (term,) in rows(db, "select term from requirement_terms")}
     assert known == {term.partition(":")[0] for term in EVERY_TERM}
