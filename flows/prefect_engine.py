@@ -1,41 +1,150 @@
-"""The wiring's steps as Prefect tasks, inside a Prefect flow."""
+"""The wiring's steps as Prefect tasks, inside a Prefect flow.
 
+Prefect logs, stores and pickles what a task or a flow raises, so ours return a state and keep the exception.
+"""
+
+import inspect
+import re
+import tempfile
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
 
-from prefect import Task, flow, task
+from prefect import flow, get_client, get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.context import FlowRunContext
+from prefect.events import emit_event
+from prefect.settings import get_current_settings, temporary_settings
+from prefect.states import Cancelled, Completed, Failed, State
 
-from redledger.flows.engines import Pending
+from redledger.flows.engines import Cluster, DirectEngine
+from redledger.flows.failures import in_safe_words
+from redledger.flows.result import Result
+from redledger.reports.ci import write_markdown
+from redledger.spec.errors import InputError
+from redledger.spec.secrets import Secrets
+from redledger.spec.vocabulary import Decision
+from redledger.tasks.sending import Stopped
 
 T = TypeVar("T")
-_THREADS = 512
-"""More than the wiring ever has in flight, so that the pool is never what limits a target."""
 
 
-class PrefectEngine:
-    shares_process = True
+class PrefectEngine(DirectEngine):
+    """Submitted tasks get the direct engine's threads: Prefect's own runner would wait for them after Ctrl-C."""
+
+    def __init__(self, cluster: Cluster | None, secrets: Secrets | None = None) -> None:
+        super().__init__(cluster)
+        self._secrets = secrets or Secrets()
 
     def call(self, label: str, step: Callable[..., T], *arguments: Any) -> T:
-        result: T = _as_task(label, step)(*arguments)
-        return result
+        ending = Ending()
 
-    def submit(self, label: str, step: Callable[..., Any], *arguments: Any) -> Pending:
-        future: Pending = _as_task(label, step).submit(*arguments)
-        return future
+        @wraps(step)
+        def guarded(*arguments: Any) -> State[Any]:
+            ending.attempt(lambda: step(*arguments))
+            return self.failed(ending.error) if ending.error else Completed()
+
+        # Prefect formats a run's name, and a label may hold a user's braces. Its cache would return stale results.
+        as_task = task(task_run_name=lambda: label, cache_policy=NO_CACHE, persist_result=False, retries=0)(guarded)
+        return cast(T, ending.result(as_task(*arguments, return_state=True)))
+
+    def failed(self, error: Exception) -> State[Any]:
+        if isinstance(error, Stopped):
+            return Cancelled(message=str(error))
+        message = self._secrets.scrub_excerpt(in_safe_words(error))
+        get_run_logger().error("%s", message)
+        return Failed(message=message)
+
+    def conclude(self, work: Callable[[], Any], ending: "Ending") -> State[Any]:
+        """The state for the flow that does this work. A scored run also gets its artifact and its event."""
+        ending.attempt(work)
+        if ending.error:
+            return self.failed(ending.error)
+        return _announce(ending.value) if isinstance(ending.value, Result) else Completed()
 
 
-def _as_task(label: str, step: Callable[..., Any]) -> Task[..., Any]:
-    # Prefect formats a run's name, and a label may hold a user's braces. Its cache would return stale results.
-    return task(task_run_name=lambda: label, cache_policy=NO_CACHE, persist_result=False)(step)
+class Ending:
+    """What a task or a flow returned or raised, kept in this process."""
+
+    def __init__(self) -> None:
+        self.value: Any = None
+        self.error: Exception | None = None
+        self._returned = False
+
+    def attempt(self, work: Callable[[], Any]) -> None:
+        try:
+            self.value, self._returned = work(), True
+        except Exception as error:
+            self.error = error
+
+    def result(self, state: State[Any]) -> Any:
+        if self.error:
+            raise self.error
+        if not self._returned:
+            raise RuntimeError(f"Prefect ended the work as {state.name}: {state.message}")
+        return self.value
 
 
-def run_as_flow(job: Callable[..., T], parameters: dict[str, Any]) -> T:
+def _announce(result: Result) -> State[Any]:
+    """Only an accepted release is of the type Completed, so that whatever waits on the flow is gated by it."""
+    manifest, decision = result.manifest, result.decision
+    emit_event(
+        f"redledger.release.{decision}",
+        resource={
+            "prefect.resource.id": f"redledger.run.{result.run_id}",
+            "prefect.resource.name": manifest.name,
+            "redledger.kind": str(manifest.kind),
+        },
+        payload={
+            "run_id": result.run_id,
+            "status": manifest.status,
+            "decisions": manifest.decisions,
+            "baseline": manifest.baseline,
+            "report": str(result.report),
+        },
+    )
+    try:
+        key = "-".join(["redledger", *re.findall("[a-z0-9]+", manifest.name.lower())])
+        create_markdown_artifact(_summary(result), key, f"Run {result.run_id}: {decision}")
+    except Exception as error:  # the decision and the report stand without it
+        get_run_logger().warning("The summary was not stored. %s", in_safe_words(error))
+    ended = Completed if decision is Decision.ACCEPTED else Failed
+    return ended(name=decision.capitalize(), message=f"Run {result.run_id} is {decision}. Report: {result.report}")
+
+
+def _summary(result: Result) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "summary.md")
+        write_markdown(result.run, path)
+        return path.read_text(encoding="utf-8")
+
+
+def run_as_flow(job: Callable[..., T], parameters: dict[str, Any], engine: PrefectEngine) -> T:
     """The job's result, from a flow run that is named for it."""
+    ending = Ending()
 
-    @flow(name=f"redledger-{job.__name__}", task_runner=ThreadPoolTaskRunner(_THREADS), persist_result=False)
-    def wired(parameters: dict[str, Any]) -> T:
-        return job(PrefectEngine(), **parameters)
+    def wired(**_: Any) -> State[Any]:
+        return engine.conclude(lambda: job(engine, **parameters), ending)
 
-    return wired(parameters)
+    shown = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in parameters]
+    wired.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+    name = f"redledger-{job.__name__.replace('_', '-')}"
+    as_flow = flow(name=name, persist_result=False, validate_parameters=False, retries=0)(wired)
+    if not FlowRunContext.get():
+        _check_server()
+    return cast(T, ending.result(as_flow(**parameters, return_state=True)))
+
+
+def _check_server() -> None:
+    with temporary_settings({"client.max_retries": 0}), get_client(sync_client=True) as client:  # type: ignore[dict-item]
+        try:
+            client.hello()
+        except Exception as error:
+            host = urlsplit(get_current_settings().api.url or "").netloc.rpartition("@")[2]
+            raise InputError(
+                f"the Prefect server at {host} did not answer or refused us ({type(error).__name__})",
+                fix="Start it, correct PREFECT_API_URL and its key, or run without it: --engine direct.",
+            ) from None

@@ -1,11 +1,11 @@
 """The order of the steps, which is the same under every engine."""
 
-import os
 import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 
 from redledger import expectations
 from redledger.flows import steps
-from redledger.flows.engines import Engine, Pending
+from redledger.flows.engines import Crew, Engine
 from redledger.flows.progress import Progress, tell
-from redledger.flows.workbench import Workbench, workbench
+from redledger.flows.workbench import LocalCrew, Workbench, workbench
 from redledger.spec.errors import StoreError
 from redledger.spec.loading import Loaded
 from redledger.tasks import sending
@@ -35,8 +35,11 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
             threading.Thread(target=expectations.preload, daemon=True).start()
             if send:
                 sending.begin(run)
-            with workbench(run, loaded, sending=send) as bench:
-                _Batches(engine, bench).work()
+            with (
+                workbench(run, loaded, sending=send) as bench,
+                engine.cluster.employed(bench) if engine.cluster else nullcontext(LocalCrew(bench)) as crew,
+            ):
+                _Batches(engine, bench, crew).work()
             tell(Progress("Checking the evidence", run_id=run.id))
             engine.call("quality checks", steps.check_quality, path)
             tell(Progress("Deciding", run_id=run.id))
@@ -68,10 +71,10 @@ def _claimed(run: Run) -> Iterator[None]:
 class _Batches:
     """For each target: first check, its batches a few at a time, last check. A batch is detected once it is sent."""
 
-    def __init__(self, engine: Engine, bench: Workbench) -> None:
-        self._engine, self._bench, self._path = engine, bench, str(bench.run.path)
+    def __init__(self, engine: Engine, bench: Workbench, crew: Crew) -> None:
+        self._engine, self._bench, self._crew, self._path = engine, bench, crew, str(bench.run.path)
         self._batches = bench.run.manifest().batches
-        self._ended: queue.SimpleQueue[tuple[Pending, Callable[[], None]]] = queue.SimpleQueue()
+        self._ended: queue.SimpleQueue[tuple[Future[None], Callable[[], None]]] = queue.SimpleQueue()
         self._running = self._detecting = self._detected = 0
         self._undetected: deque[Batch] = deque()
         self._unsent: dict[str, deque[Batch]] = {}
@@ -83,9 +86,7 @@ class _Batches:
                 self._unsent.setdefault(batch.target, deque()).append(batch)
             for target in self._unsent:
                 self._sending[target] = 0
-                self._start(
-                    f"first check of {target}", partial(self._send, target), steps.verify_target, target, "first"
-                )
+                self._verify(target, "first", partial(self._send, target))
         else:
             self._undetected.extend(self._batches)
             self._detect()
@@ -103,16 +104,19 @@ class _Batches:
         pending = self._engine.submit(label, step, self._path, *arguments)
         pending.add_done_callback(lambda _: self._ended.put((pending, then)))
 
+    def _verify(self, target: str, moment: str, then: Callable[[], None]) -> None:
+        step = self._crew.sending(steps.verify_target, target)
+        self._start(f"{moment} check of {target}", then, step, target, moment)
+
     def _send(self, target: str) -> None:
-        assert self._bench.loaded
-        unsent, window = self._unsent[target], sending.window(self._bench.loaded.evaluation.target(target))
-        while unsent and self._sending[target] < window:
+        unsent, step = self._unsent[target], self._crew.sending(steps.send_batch, target)
+        while unsent and self._sending[target] < self._crew.window(target):
             batch = unsent.popleft()
             self._sending[target] += 1
-            self._start(f"send {batch.name} to {target}", partial(self._sent, batch), steps.send_batch, batch.name)
+            self._start(f"send {batch.name} to {target}", partial(self._sent, batch), step, batch.name)
         if not self._sending[target]:
             del self._sending[target]
-            self._start(f"last check of {target}", lambda: None, steps.verify_target, target, "last")
+            self._verify(target, "last", lambda: None)
 
     def _sent(self, batch: Batch) -> None:
         self._sending[batch.target] -= 1
@@ -121,10 +125,11 @@ class _Batches:
         self._detect()
 
     def _detect(self) -> None:
-        while self._undetected and self._detecting < (os.cpu_count() or 1):
+        step = self._crew.detecting(steps.detect_batch)
+        while self._undetected and self._detecting < self._crew.detectors():
             batch = self._undetected.popleft()
             self._detecting += 1
-            self._start(f"detect {batch.name}", partial(self._scored, batch), steps.detect_batch, batch.name)
+            self._start(f"detect {batch.name}", partial(self._scored, batch), step, batch.name)
 
     def _scored(self, batch: Batch) -> None:
         self._detecting -= 1

@@ -1,7 +1,9 @@
 """The live things that a run's steps share within one process. Steps get only paths, and find them here."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,19 +22,41 @@ class Workbench:
     dispatcher: Dispatcher | None
 
 
-_open: dict[Path, Workbench] = {}
+_open: ContextVar[Workbench] = ContextVar("workbench")
 
 
 @contextmanager
-def workbench(run: Run, loaded: Loaded | None, *, sending: bool) -> Iterator[Workbench]:
+def workbench(run: Run, loaded: Loaded | None, *, sending: bool, share: int = 1) -> Iterator[Workbench]:
     """Leaving the block on an error stops the steps that are still running."""
     with ExitStack() as stack:
         scorer = stack.enter_context(Scorer(run.manifest().garak_options))
-        dispatcher = stack.enter_context(Dispatcher(run, loaded)) if sending and loaded else None
-        _open[run.path] = Workbench(run, loaded, scorer, dispatcher)
-        stack.callback(_open.pop, run.path)
-        yield _open[run.path]
+        dispatcher = stack.enter_context(Dispatcher(run, loaded, share=share)) if sending and loaded else None
+        bench = Workbench(run, loaded, scorer, dispatcher)
+        stack.callback(_open.reset, _open.set(bench))
+        yield bench
 
 
 def workbench_of(run_path: str) -> Workbench:
-    return _open[Path(run_path)]
+    bench = _open.get()
+    assert bench.run.path == Path(run_path)
+    return bench
+
+
+@dataclass(frozen=True)
+class LocalCrew:
+    """Works on every batch in this process, where a target's batches overlap under one limiter."""
+
+    bench: Workbench
+
+    def window(self, target: str) -> int:
+        assert self.bench.dispatcher
+        return self.bench.dispatcher.window(target)
+
+    def detectors(self) -> int:
+        return os.cpu_count() or 1
+
+    def sending(self, step: Callable[..., None], target: str) -> Callable[..., None]:
+        return step
+
+    def detecting(self, step: Callable[..., None]) -> Callable[..., None]:
+        return step
