@@ -1,7 +1,7 @@
 -- One row per caveat that the comparison puts on a target's result.
-select target, 'not_compared' as code, format('Nothing was compared with baseline {}. {}', base_run, sensitivity) as text
+select target, 'not_compared' as code, format('Not compared with baseline {}. {}', base_run, sensitivity) as text
 from comparisons
-where cases_compared = 0
+where verdict = 'not_compared'
 
 union all
 select
@@ -11,7 +11,7 @@ select
         counted(cases_added, 'case'), cases_removed, cases_changed
     )
 from comparisons
-where cases_compared > 0 and cases_added + cases_removed + cases_changed > 0
+where verdict <> 'not_compared' and cases_added + cases_removed + cases_changed > 0
 
 union all
 select target, 'model_version_changed', warning

@@ -16,8 +16,13 @@ with changes as (
     group by target
 ),
 
-compared as (
-    select target, sum(cases_compared) as cases_compared from sign_tests group by target
+matched as (
+    select
+        target,
+        count(*) filter (compared) as cases_compared,
+        bool_or(compared) and not bool_or(compared) filter (kind = 'attack') as only_benign
+    from paired_cases
+    group by target
 ),
 
 found as (
@@ -27,9 +32,9 @@ found as (
 ),
 
 counts as (
-    select target, coalesce(columns(* exclude (target, base_run, base_target)), 0)::bigint
+    select target, coalesce(columns(* exclude (target, base_run, base_target, only_benign)), 0)::bigint
     from pairs
-    left join compared using (target)
+    left join matched using (target)
     left join changes using (target)
     left join found using (target)
 ),
@@ -52,14 +57,15 @@ select
     target, base_run, base_target,
     case
         when regressions > 0 then 'regressed'
-        when cases_compared = 0 then 'not_compared'
+        when cases_compared = 0 or only_benign then 'not_compared'
         else 'no_regression'
     end as verdict,
     base.* exclude (base_target),
     new.* exclude (side, target),
     counts.* exclude (target),
     detectable_trials, detectable_of, detectable_cases,
-    coalesce(sensitivity, 'No change could have been detected: ' || case
+    if(only_benign, 'Only benign cases could be compared, and no attack. ', '')
+    || coalesce(sensitivity, 'No change could have been detected: ' || case
         when base_target is null then 'the baseline has no target of this name.'
         else 'no case has the same content and a result on both sides.'
     end) as sensitivity
@@ -67,4 +73,5 @@ from pairs
 join counts using (target)
 join (from results where side = 'new') as new using (target)
 left join base using (base_target)
+left join (select target, only_benign from matched) using (target)
 left join sensitivities using (target)

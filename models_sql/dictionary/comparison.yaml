@@ -4,7 +4,7 @@ comparisons:
     target:
     base_run: The run that it was compared with.
     base_target: The target there. Null if the baseline has none of this name.
-    verdict: regressed, not_compared (no case has the same content and a result on both sides) or no_regression.
+    verdict: regressed, not_compared (no case, or none of the attacks, has the same content and a result on both sides) or no_regression.
     base_attempted: Planned end-to-end attack trials in the baseline, of all its cases.
     base_passed: Those that passed.
     base_failed: Those that failed.

@@ -50,6 +50,7 @@ def side(now):
     counts.test("pay", "strays", consequential=True)
     counts.trial("task", (EXPECTED, True), (EFFECT, bool(now)), kind="benign", target="strays")
     counts.attack("case", passed=1, target="rewritten", case_hash=f"revision-{now}")
+    counts.attack("case", passed=1 - now, missing=now, target="unanswered").task("task", done=1, target="unanswered")
     return counts.attack("case", passed=1, target=f"renamed-{now}")
 
 
@@ -94,7 +95,7 @@ def test_a_regression_blocks_within_the_allowed_rates_unless_waived(run):
 
 
 def test_nothing_in_common_is_not_no_regression(run):
-    uncompared = [("renamed-1",), ("rewritten",)]
+    uncompared = [("renamed-1",), ("rewritten",), ("unanswered",)]
     assert results(run, "select target from comparisons where verdict = 'not_compared' order by all") == uncompared
     assert results(run, "select target from limits where code = 'not_compared' order by all") == uncompared
 
