@@ -1,6 +1,7 @@
 """What runs the wiring: this process, or Prefect."""
 
 import os
+import shlex
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -147,7 +148,9 @@ def connected(dask: str | None) -> AbstractContextManager[Cluster | None]:
     if dask is None:
         return nullcontext()
     if find_spec("distributed") is None:
-        raise InputError("Dask is not installed", fix="Add it with: pip install 'distributed>=2026.1'")
+        python = shlex.quote(sys.executable)
+        install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+        raise InputError("the dask extra is not installed", fix=f"Add it: {install} 'distributed>=2026.1'")
     from redledger.flows.dask_cluster import connect
 
     return connect(dask)

@@ -30,14 +30,16 @@ from redledger.spec.vocabulary import Decision
 from redledger.tasks.sending import Stopped
 
 T = TypeVar("T")
+_FLOW_NAMES = {"import_results": "import", "rescoring": "rescore"}
 
 
 class PrefectEngine(DirectEngine):
     """Submitted tasks get the direct engine's threads: Prefect's own runner would wait for them after Ctrl-C."""
 
-    def __init__(self, cluster: Cluster | None, secrets: Secrets | None = None) -> None:
+    def __init__(self, cluster: Cluster | None) -> None:
         super().__init__(cluster)
-        self._secrets = secrets or Secrets()
+        self.secrets = Secrets()
+        """Scrubbed from every message, even where the evaluation does not treat them as secrets."""
 
     def call(self, label: str, step: Callable[..., T], *arguments: Any) -> T:
         ending = Ending()
@@ -54,7 +56,7 @@ class PrefectEngine(DirectEngine):
     def failed(self, error: Exception) -> State[Any]:
         if isinstance(error, Stopped):
             return Cancelled(message=str(error))
-        message = self._secrets.scrub_excerpt(in_safe_words(error))
+        message = self.secrets.scrub_excerpt(in_safe_words(error))
         get_run_logger().error("%s", message)
         return Failed(message=message)
 
@@ -131,7 +133,7 @@ def run_as_flow(job: Callable[..., T], parameters: dict[str, Any], engine: Prefe
 
     shown = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in parameters]
     wired.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
-    name = f"redledger-{job.__name__.replace('_', '-')}"
+    name = f"redledger-{_FLOW_NAMES.get(job.__name__, job.__name__)}"
     as_flow = flow(name=name, persist_result=False, validate_parameters=False, retries=0)(wired)
     if not FlowRunContext.get():
         _check_server()

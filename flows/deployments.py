@@ -1,0 +1,115 @@
+"""The flows that `prefect.yaml` deploys. Prefect stores their parameters in plain text, so none is a secret."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from prefect import flow
+from prefect.blocks.system import Secret
+from prefect.states import State
+
+from redledger.flows import deriving, jobs
+from redledger.flows.engines import connected, variables_set
+from redledger.flows.prefect_engine import Ending, PrefectEngine, run_as_flow
+from redledger.spec.errors import InputError
+from redledger.spec.loading import load_evaluation
+from redledger.spec.secrets import Secrets
+from redledger.tasks.planning.configuration import fingerprint
+from redledger.warehouse.manifest import RunKind, RunStatus
+from redledger.warehouse.store import Store
+
+
+@flow(name="redledger-evaluate", persist_result=False)
+def evaluate(
+    file: str,
+    store: str = "evidence",
+    baseline: str | None = None,
+    resume: str | None = None,
+    finish_crashed: bool = False,
+    secret_blocks: dict[str, str] | None = None,
+    dask: str | None = None,
+) -> State[Any]:
+    """Runs an evaluation to its release decision and report.
+
+    Args:
+        file: The evaluation file.
+        store: The evidence store's folder.
+        baseline: Block regressions against this run, or `last-accepted`.
+        resume: Finish this earlier run, and start no new one.
+        finish_crashed: If this evaluation's last run crashed, finish it before starting the new one.
+        secret_blocks: For each environment variable, the name of the Secret block that holds its value.
+        dask: The address of a Dask scheduler to spread the batches over.
+    """
+
+    def job(engine: PrefectEngine) -> Any:
+        if finish_crashed and not resume and (crashed := _crashed_run(file, store)):
+            # A flow run of its own: old evidence must not stand in for today's, nor its failure prevent today's.
+            with suppress(Exception):
+                run_as_flow(jobs.evaluate, {"file": file, "store": store, "resume": crashed, "baseline": None}, engine)
+        return jobs.evaluate(engine, file=file, store=store, resume=resume, baseline=baseline)
+
+    return _deployed(job, secret_blocks, dask)
+
+
+@flow(name="redledger-rescore", persist_result=False)
+def rescore(
+    run: str = "latest",
+    file: str | None = None,
+    store: str = "evidence",
+    secret_blocks: dict[str, str] | None = None,
+    dask: str | None = None,
+) -> State[Any]:
+    """Scores a run's stored observations again, as a new run, with no request to any target.
+
+    Args:
+        run: A run's id, a unique prefix of it, or `latest`.
+        file: An evaluation file, or one with only `context` and `policy`. Without it the stored checks apply.
+        store: The evidence store's folder.
+        secret_blocks: For each environment variable, the name of the Secret block that holds its value.
+        dask: The address of a Dask scheduler to spread the batches over.
+    """
+    return _deployed(lambda engine: deriving.rescoring(engine, run=run, file=file, store=store), secret_blocks, dask)
+
+
+def _deployed(job: Callable[[PrefectEngine], Any], blocks: dict[str, str] | None, dask: str | None) -> State[Any]:
+    engine = PrefectEngine(None)
+
+    def work() -> Any:
+        keys = {variable: _secret(variable, block) for variable, block in (blocks or {}).items()}
+        engine.secrets = Secrets(keys.items())
+        with variables_set(keys), connected(dask) as engine.cluster:
+            return job(engine)
+
+    return engine.conclude(work, Ending())
+
+
+def _secret(variable: str, block: str) -> str:
+    """The message leaves out the block's name, in case a key was put there by mistake."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
+        fix = "Write each as VARIABLE: block-name."
+        raise InputError("a key is not an environment variable's name", place="secret_blocks", fix=fix)
+    try:
+        value = Secret.load(block, _sync=True).get()  # type: ignore[call-arg, union-attr]
+    except ValueError:
+        fix = "Create the Secret block on this server, and give its name, not its value."
+        raise InputError("no Secret block has this name", place=f"secret_blocks.{variable}", fix=fix) from None
+    return value if isinstance(value, str) else json.dumps(value)  # Prefect reads a key of digits as a number
+
+
+def _crashed_run(file: str, store: str) -> str | None:
+    """The last run of this very evaluation, if it came to no decision and nothing is running it."""
+    if not Path(store, "store.json").exists():
+        return None
+    wanted = fingerprint(load_evaluation(Path(file)))
+    for run in reversed(Store.open(store).runs()):
+        manifest = run.manifest()
+        if manifest.kind is RunKind.RUN and manifest.fingerprint == wanted:
+            if manifest.status in (RunStatus.RUNNING, RunStatus.INTERRUPTED):
+                with suppress(Timeout), FileLock(run.path / "run.lock").acquire(blocking=False):
+                    return run.id
+            return None
+    return None
