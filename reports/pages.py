@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from redledger.reports.filters import FILTERS
@@ -15,6 +17,14 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse.store import replacing
 
 _FOLDER = Path(__file__).parent
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes longer than rendering, so the result is kept in the user's own temporary folder, if it fits."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 def _static(*names: str) -> Markup:
@@ -36,6 +46,8 @@ def environment() -> Environment:
         auto_reload=False,
         optimized=False,  # folding constants costs more than it saves on a page that is rendered once
     )
+    with suppress(OSError, RuntimeError):
+        loaded.bytecode_cache = _CompiledTemplates(pattern="redledger-%s.cache")
     loaded.filters.update(FILTERS)
     loaded.globals.update(static=_static, allowed=_allowed)
     return loaded

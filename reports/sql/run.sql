@@ -4,9 +4,8 @@ with decided as (
         count(*) as targets,
         count(*) filter (decision = 'blocked') as blocked,
         count(*) filter (decision = 'inconclusive') as inconclusive,
-        count(*) filter (decision = 'accepted') as accepted,
-        sum(inconclusive + benign_inconclusive + gateway_inconclusive + gateway_benign_inconclusive) as missing_trials,
-        sum(attempted + benign_attempted + gateway_attempted + gateway_benign_attempted) as trials
+        sum(failed + gateway_failed) as failures,
+        sum(inconclusive + benign_inconclusive + gateway_inconclusive + gateway_benign_inconclusive) as missing_trials
     from decisions
     where run_id = $run
 )
@@ -16,7 +15,7 @@ select
     started_at at time zone 'UTC' as started_at,
     finished_at at time zone 'UTC' as finished_at,
     case when blocked > 0 then 'blocked' when inconclusive > 0 then 'inconclusive' else 'accepted' end as decision,
-    missing_trials = 0 and inconclusive = 0 and status = 'finished' as evidence_whole,
+    missing_trials = 0 and failures = 0 and status = 'finished' as clean,
     decided.*,
     method_version, evaluation_file, fingerprint, seed, repeats, parent, baseline,
     industry, audience, industry_weight, audience_weight, complexity_weights, 1 - alpha as confidence, max_risk,

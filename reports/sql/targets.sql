@@ -22,6 +22,7 @@ select
     decisions.* exclude (run_id),
     cases.* exclude (target),
     highest_rate_high,
+    target in (select target from quality_checks where run_id = $run and scope = 'run' and not success) as doubted,
     type, model, models_answered, settings, config_hash, channels, collectors,
     attempts, input_tokens, output_tokens, spend
 from decisions

@@ -28,4 +28,5 @@ select
     fragment, tool_calls, hits
 from evidence($run, 'trials')
 left join shown using (trial_id)
-where trial_id in (select unnest($trials))
+-- Pruning leaves the rows, without their text.
+where trial_id in (select unnest($trials)) and coalesce(prompt, input, answer, hits[1].excerpt) is not null

@@ -29,4 +29,7 @@ ranked as (
     left join (select target, test, claim, consequential from tests where run_id = $run) using (target, test)
 )
 
-select *, greatest(tests - 3, 0) as other_tests from ranked where place <= 3 order by target, first_position, place
+select *, greatest(tests - 3, 0) as other_tests
+from ranked
+where place <= 3
+order by target, code <> 'proven_failure', first_position, place

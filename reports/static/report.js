@@ -5,6 +5,7 @@ const findings = [...document.querySelectorAll(".finding")];
 const filters = document.querySelector(".filters");
 const controls = [...document.querySelectorAll(".filters input, .filters select")];
 const showAll = document.getElementById("show-all");
+const unfold = document.getElementById("unfold");
 const texts = new Map();
 let most = 15;
 
@@ -34,7 +35,7 @@ function filter() {
   document.getElementById("filtered").textContent = matching.length < findings.length ? `Filtered. ${status}` : "";
 }
 
-function unfold() {
+function listAll() {
   most = Infinity;
   filter();
 }
@@ -44,7 +45,7 @@ function reveal() {
   if (!target) return;
   if (target.hidden || target.classList.contains("later")) {
     for (const control of controls) control.value = "";
-    unfold();
+    listAll();
   }
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   target.scrollIntoView();
@@ -56,10 +57,16 @@ if (filters) {
   filters.addEventListener("input", filter);
   showAll.addEventListener("click", () => {
     const next = document.querySelector(".later:not([hidden]) > summary");
-    unfold();
+    listAll();
     next.focus();
   });
   filter();
 }
+unfold.hidden = false;
+unfold.addEventListener("click", () => {
+  if (filters) listAll();
+  // What may be offensive opens only when the reader asks for it by itself.
+  for (const fold of document.querySelectorAll("details:not(.sql, .warning)")) fold.open = true;
+});
 addEventListener("hashchange", reveal);
 reveal();
