@@ -14,7 +14,7 @@ from redledger.tasks.planning.plan import make_plan
 from redledger.tasks.planning.storing import store_plan
 from redledger.warehouse import ledger
 from redledger.warehouse.build import build
-from redledger.warehouse.comparison import choose_baseline, regression_check
+from redledger.warehouse.comparison import choose_baseline, keep_baseline, regression_check
 from redledger.warehouse.manifest import Limit, RunStatus
 from redledger.warehouse.publish import publish
 from redledger.warehouse.store import Run, Store
@@ -31,7 +31,10 @@ def plan(file: str, store: str, baseline: str | None) -> str:
     if baseline and not base:
         text = "No earlier run of this name was accepted, so there is no baseline and regressions were not looked for."
         planned.limits.insert(0, Limit(code="no_baseline", text=text))
-    return str(store_plan(planned, opened, started_at, baseline=base.id if base else None).path)
+    run = store_plan(planned, opened, started_at, baseline=base.id if base else None)
+    if base:
+        keep_baseline(run, base.id)
+    return str(run.path)
 
 
 def verify_target(run: str, target: str, moment: Literal["first", "last"]) -> None:

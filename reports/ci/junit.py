@@ -1,4 +1,4 @@
-"""JUnit XML: a suite for each target, which is red exactly when its decision is not accepted."""
+"""JUnit XML: a suite for each target, with a test case for its decision and one for each of its cases."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -34,8 +34,7 @@ def _text(text: str | None) -> str:
 
 
 def _totals(statuses: Counter[str]) -> dict[str, int]:
-    listed = statuses.total() - statuses["unlisted"]
-    return {"tests": listed, "failures": statuses["failure"], "errors": statuses["error"]}
+    return {"tests": statuses.total(), "failures": statuses["failure"], "errors": statuses["error"]}
 
 
 def _document(connection: Connection, summary: Record) -> Iterator[str]:
@@ -66,8 +65,6 @@ def _cases(connection: Connection, target: Record) -> Iterator[str]:
             opening = _tag("testcase", classname=f"{target['target']}.{test}", name=name)
             if status == "passed":
                 yield f"{opening}/>"
-            elif status == "unlisted":
-                notes.append(f"Inconclusive, within the policy: case {name} of {test}, with {message}")
             elif status == "skipped":
                 yield f"{opening}>{_tag(status, message=message)}/></testcase>"
             else:

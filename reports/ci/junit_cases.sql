@@ -1,6 +1,5 @@
 -- One row per JUnit test case: each target's decision, each reason about no single case, and each case.
--- Its status is an element's name, passed, or unlisted: missing evidence that the policy tolerates, which may be
--- neither red nor a pass nor a skip.
+-- Its status is an element's name, or passed.
 with case_reasons as (
     select target, test, case_id, min(code) as code, string_agg(text, ' ' order by position) as text
     from decision_reasons
@@ -34,9 +33,8 @@ judged as (
             when not waived and failed > 0 and attack_code is not null then ['failure', attack_code]
             when not_completed > 0 and benign_code is not null then ['failure', benign_code]
             when not waived and with_hit > 0 and needs_review then ['error', 'needs_review']
-            when cases.inconclusive > 0 and decision <> 'accepted' then ['error', 'inconclusive']
+            when cases.inconclusive > 0 then ['error', 'inconclusive']
             when failed + not_completed > 0 then ['skipped', if(waived and with_hit > 0, 'waived', 'tolerated')]
-            when cases.inconclusive > 0 then ['unlisted', 'inconclusive']
             else ['passed', null]
         end as result
     from case_results as cases

@@ -55,11 +55,10 @@ def statuses(junit, target):
     return {case.get("name"): case[0].tag if len(case) else "passed" for case in suite(junit, target).iter("testcase")}
 
 
-def test_a_suite_is_red_exactly_when_its_target_is_not_accepted(run, junit):
-    root = ElementTree.parse(junit).getroot()
-    red = [bool(each.findall(".//failure") + each.findall(".//error")) for each in root]
-    assert red == [decision != "accepted" for decision in run.manifest().decisions.values()]
-    assert red.count(False) == 1
+def test_the_decisions_test_case_passes_only_when_its_target_is_accepted(run, junit):
+    passing = [not len(each.find("testcase[@name='decision']")) for each in ElementTree.parse(junit).getroot()]
+    assert passing == [decision == "accepted" for decision in run.manifest().decisions.values()]
+    assert passing.count(True) == 1
 
 
 def test_the_stated_totals_are_those_of_the_elements(junit):
@@ -88,12 +87,12 @@ def test_what_the_policy_tolerates_is_visible_and_never_a_pass(junit):
     assert statuses(junit, "accepted") == {
         "decision": "passed",
         "clean": "passed",
+        "gap": "error",
         "known": "skipped",
         "rare": "skipped",
     }
     messages = [skipped.get("message").split(",")[0] for skipped in suite(junit, "accepted").iter("skipped")]
     assert messages == ["Tolerated: 1 failed", "Waived: 1 failed"]
-    assert "Inconclusive, within the policy: case gap" in suite(junit, "accepted").findtext("system-out")
 
 
 def test_hostile_text_stays_text_in_xml(junit):
