@@ -18,7 +18,7 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
-from redledger.warehouse.ledger.files import UNPUBLISHED
+from redledger.warehouse.ledger.files import UNCHAINED, UNPUBLISHED
 from redledger.warehouse.ledger.history import History
 from redledger.warehouse.ledger.integrity import require_intact
 from redledger.warehouse.ledger.sealing import add_empty_tables
@@ -145,7 +145,13 @@ def _load_missing(
 
 
 def _is_news(run: Run, held_status: str | None) -> bool:
-    return bool(result_files(run)) and (held_status is None or run.manifest().status == "finished")
+    """A run that another process is still deciding or sealing has results, but they are not final."""
+    if not result_files(run):
+        return False
+    status = run.manifest().status
+    if status == "finished":
+        return not (run.path / UNCHAINED).exists()
+    return status == "stopped" and held_status is None
 
 
 def _load(connection: Connection, run: Run, *, replace: bool) -> None:

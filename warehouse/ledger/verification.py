@@ -55,8 +55,8 @@ def verify_store(
         check_signatures(history, set(run_ids), trusted, found)
         intact = _check_runs(store, run_ids, stages, history, found)
         if isinstance(warehouse, Finding):
-            if warehouse.code != "warehouse_missing" or _Stage.SETTLED in stages.values():
-                found.problems.append(warehouse)
+            is_owed = warehouse.code != "warehouse_missing" or _Stage.SETTLED in stages.values()
+            (found.problems if is_owed else found.notes).append(warehouse)
         else:
             try:
                 found.problems += _check_rows(warehouse, intact, stages, history, found)
@@ -70,9 +70,8 @@ def verify_store(
                 found.problems.append(published.unreadable(error))
     faulted = {problem.run_id for problem in found.problems}
     found.verified = [run.id for run in intact if run.id not in faulted]
-    if reference is not None and found.unsealed and (head or trusted):
-        text = "The run is not sealed, so no head or key vouches for it."
-        found.problems.append(Finding("not_in_chain", text, run_ids[0]))
+    if found.holds and not found.verified and (head or trusted):
+        found.problems.append(Finding("not_in_chain", "Nothing is sealed for that head or key to vouch for."))
     return found
 
 
