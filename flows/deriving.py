@@ -8,7 +8,8 @@ from redledger.flows.engines import Engine, run_job
 from redledger.flows.progress import Progress, tell
 from redledger.flows.result import Result
 from redledger.flows.wiring import complete
-from redledger.spec.loading import Loaded
+from redledger.spec.loading import Loaded, load_evaluation
+from redledger.tasks.deriving.rerunning import store_rerun
 from redledger.tasks.deriving.rescoring import import_stored_functions, store_rescore
 from redledger.tasks.deriving.rules import read_rules
 from redledger.warehouse.ledger import check_signing_key
@@ -25,6 +26,11 @@ def rescore(
     return run_job(rescoring, engine, run=run, file=str(file) if file else None, store=str(store))
 
 
+def rerun(file: Path | str, run: str, *, store: Path | str = DEFAULT_STORE, engine: str | None = None) -> Result:
+    """Sends a run's inconclusive trials again, as a new run that carries over the others' observations."""
+    return run_job(rerunning, engine, file=str(file), run=run, store=str(store))
+
+
 def rescoring(engine: Engine, run: str, file: str | None, store: str) -> Result:
     parent, rules = Store.open(store).find(run), read_rules(Path(file)) if file else None
     check_signing_key()
@@ -37,6 +43,22 @@ def rescoring(engine: Engine, run: str, file: str | None, store: str) -> Result:
     return Result(child)
 
 
+def rerunning(engine: Engine, file: str, run: str, store: str) -> Result:
+    loaded, parent = load_evaluation(Path(file)), Store.open(store).find(run)
+    check_signing_key()
+    tell(Progress("Planning"))
+    path = engine.call("plan", plan_rerun, str(parent.path), file)
+    if path is None:
+        return Result(parent, ("This run has no inconclusive trial, so nothing was sent and no run was made.",))
+    complete(engine, Run(Path(path)), loaded, send=True)
+    return Result(Run(Path(path)))
+
+
 def plan_rescore(parent: str, file: str | None) -> str:
     rules = read_rules(Path(file)) if file else None
     return str(store_rescore(Run(Path(parent)), rules, datetime.now(UTC)).path)
+
+
+def plan_rerun(parent: str, file: str) -> str | None:
+    run = store_rerun(Run(Path(parent)), load_evaluation(Path(file)), datetime.now(UTC))
+    return str(run.path) if run else None

@@ -14,7 +14,7 @@ import polars as pl
 
 from redledger.spec.errors import InputError, StoreError
 from redledger.tasks.planning.configuration import package_versions
-from redledger.warehouse.ledger.files import evidence_files, hash_if_readable
+from redledger.warehouse.ledger.files import PRUNED, evidence_files, hash_if_readable
 from redledger.warehouse.ledger.sealing import settings_hashes
 from redledger.warehouse.manifest import METHOD_VERSION, Manifest, RunKind, RunStatus, Seal
 from redledger.warehouse.schemas import Table
@@ -31,7 +31,7 @@ def scored_manifest(parent: Run) -> Manifest:
         if manifest.kind in (RunKind.IMPORT, RunKind.RESCORE):
             fix = f"Name a finished run, or repeat the {manifest.kind} that made this one."
         raise InputError(f"the run {parent.id} is {manifest.status}, so its evidence is not whole", fix=fix)
-    if (parent.path / "pruned.json").exists():
+    if (parent.path / PRUNED).exists():
         problem = f"the run {parent.id} was pruned, so its prompts and replies are gone"
         raise InputError(problem, fix="Restore its folder from a backup, or make a new run.")
     if manifest.seal:
@@ -41,7 +41,8 @@ def scored_manifest(parent: Run) -> Manifest:
 
 def _check_seal(parent: Run, seal: Seal) -> None:
     """A derived run gets a seal of its own, which would vouch for whatever had been done to its parent."""
-    found = {name: hash_if_readable(path) for name, path in evidence_files(parent).items()}
+    files = evidence_files(parent).items()
+    found = {name: hash_if_readable(path) for name, path in files if name in seal.files or path.suffix == ".parquet"}
     changed = {name for name, _ in found.items() ^ seal.files.items()}
     hashes = settings_hashes(json.loads(parent.manifest_path.read_bytes()))
     if hashes != {"configuration": seal.configuration, "policy": seal.policy}:
@@ -52,12 +53,14 @@ def _check_seal(parent: Run, seal: Seal) -> None:
 
 
 @contextmanager
-def draft(store: Store, now: datetime) -> Iterator[Run]:
+def draft(parent: Run, now: datetime) -> Iterator[Run]:
     """A new run that enters the store only when the block ends well, so that half of one is never resumed."""
-    with TemporaryDirectory(prefix=".draft-", dir=store.path) as folder:
+    with TemporaryDirectory(prefix=".draft-", dir=parent.store.path) as folder:
         run = Store(Path(folder)).new_run(now)
+        # What the parent kept of its baseline, which may have left the store since.
+        share(parent, run, (file for file in parent.path.glob("comparison/*.parquet") if file.stem != "regressions"))
         yield run
-        run.path.rename(store.path / "runs" / run.id)
+        run.path.rename(parent.path.with_name(run.id))
 
 
 def child_manifest(parent: Manifest, run: Run, kind: RunKind, now: datetime, **changes: Any) -> Manifest:

@@ -37,7 +37,7 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
         changes, revision = _evaluated(manifest, plan), Revision(parent, plan)
     if manifest.status is RunStatus.STOPPED:
         limits.append(Limit(code="parent_stopped", text=_STOPPED))
-    with draft(parent.store, now) as run:
+    with draft(parent, now) as run:
         share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED))
         for batch in manifest.batches:
             sent = pl.Series(parent.read(Table.ATTEMPTS, batch.name, ["trial_id"])["trial_id"])
