@@ -10,6 +10,8 @@ from urllib.parse import quote, quote_plus
 SHORTEST = 8
 """A shorter value turns up in ordinary text, so replacing it would corrupt the evidence."""
 
+_SHORTEST_IN_URL = 4  # as a whole segment or value; `v1` and `en` are no credentials
+
 _SENSITIVE = re.compile(
     r"(?:key|token|secret|password|passwd|passphrase|pwd|auth|authorization|authentication|credentials?|cookie"
     r"|signature|sig|jwt|bearer|session|sessionid)$"
@@ -64,6 +66,8 @@ class Secrets:
             if value.strip():
                 self._whole.setdefault(value.strip(), f"[secret {re.sub(r'[^A-Za-z0-9_.-]', '_', name)}]")
         self._values = [value for value in self._whole if len(value) >= SHORTEST]
+        self.short = {value: placeholder for value, placeholder in self._whole.items() if len(value) < SHORTEST}
+        """The values that are left in the evidence, and their placeholders."""
         forms = {form: self._whole[value] for value in reversed(self._values) for form in _forms(value)}
         # Longest first, so that a secret which holds another goes whole.
         self._text = sorted(forms.items(), key=lambda pair: (-len(pair[0]), pair[0]))
@@ -77,6 +81,15 @@ class Secrets:
             if form in text:
                 text = text.replace(form, placeholder)
         return text
+
+    def scrub_url(self, url: str) -> str:
+        """Also replaces a short secret that is a whole segment of the path, or a whole value in the query."""
+        url = self.scrub(url)
+        for value, placeholder in self.short.items():
+            if len(value) >= _SHORTEST_IN_URL:
+                forms = "|".join(map(re.escape, {value, quote(_bytes(value), safe="")}))
+                url = re.sub(rf"(?<=[/=])(?<!://)(?:{forms})(?=[/?&;#]|$)|(?<=://)(?:{forms})(?=@)", placeholder, url)
+        return url
 
     def scrub_bytes(self, data: bytes) -> bytes:
         for form, placeholder in self._binary:
@@ -122,7 +135,7 @@ class Secrets:
         if not isinstance(value, str):
             return self.scrub_data(value)
         hidden = re.sub(r"(://[^/:@\s]*:)[^/\s]+@", r"\1[secret password]@", value)
-        return self._whole.get(value.strip()) or self.scrub(hidden)
+        return self._whole.get(value.strip()) or (self.scrub_url if "://" in hidden else self.scrub)(hidden)
 
     def overlaps(self, text: str) -> bool:
         """Whether scrubbing could hide this text: it holds a secret or is part of one, in any case or spacing."""

@@ -3,11 +3,13 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from redledger.spec.errors import StoreError
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import Target
 from redledger.spec.targets.chat import ChatTarget
@@ -18,9 +20,11 @@ from redledger.tasks.sending.faults import fault_of
 from redledger.tasks.sending.jobs import Job
 from redledger.tasks.sending.journal import Entry, Row, Unrecorded
 from redledger.tasks.sending.rows import Reading, Rows
+from redledger.tasks.sending.unread import keep_error_page, so_far
 from redledger.tasks.targets.base import Client
 
 _INTERRUPTED = "the run was interrupted before the reply was stored"
+_CHECKPOINT_S = 1.0
 _VALUE_LOST = "a carried value that selects its rows was lost when the run was interrupted"
 
 
@@ -126,6 +130,9 @@ class Courier:
         attempt.variables = json.loads(entry.notes.get("variables", "{}"))
         delivery = Delivery(job, attempt, journal, entry.row, earlier_exchanges=len(entry.exchanges))
         delivery.before = entry.notes.get("before", {})
+        if "answer_state" not in entry.row and (seen := entry.notes.get("seen")):
+            entry.row |= seen["row"]
+            journal.write(attempt.id, row=entry.row, effects=seen["effects"], collected=not self.sources)
         if "answer_state" in entry.row:
             attempt.delivered, attempt.answer = entry.row["delivered"], entry.row["answer"]
         else:
@@ -167,7 +174,8 @@ class Courier:
         variables = attempt.variables = _Variables(attempt.variables)
         if self.sources:
             variables.changed = lambda: journal.write(attempt.id, **self.rows.carried(attempt))
-        fault = await fault_of(lambda: self.client.send(attempt), self.target.timeout_s)
+        with self._checkpoints(delivery):
+            fault = await fault_of(lambda: self.client.send(attempt), self.target.timeout_s)
         variables.changed = None
         if fault is None:
             attempt.delivered = True
@@ -175,21 +183,48 @@ class Courier:
                 return Fault(Gap.TARGET_ERROR, "the target's client ended without an answer")
         elif fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
             return Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
+        else:
+            keep_error_page(attempt)
         return fault
+
+    @contextmanager
+    def _checkpoints(self, delivery: Delivery) -> Iterator[None]:
+        """Journals what a slow attempt has shown so far, or a kill would lose a leak in an earlier turn."""
+        loop = asyncio.get_running_loop()
+
+        def note(earlier: Row | None) -> None:
+            nonlocal timer
+            attempt, seen = so_far(delivery.attempt), None
+            if self._saw_something(attempt):
+                row = self.rows.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+                effects = self._own_effects(delivery.job, attempt)
+                if (seen := {"row": row | {"finished_at": None}, "effects": effects}) != earlier:
+                    with suppress(StoreError, asyncio.CancelledError):  # the attempt's next write raises it
+                        delivery.journal.write(attempt.id, seen={"row": row, "effects": effects})
+            timer = loop.call_later(_CHECKPOINT_S, note, seen)
+
+        timer = loop.call_later(_CHECKPOINT_S, note, None)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def _write_reply(self, delivery: Delivery, fault: Fault | None, *, final: bool) -> None:
         attempt, rows = delivery.attempt, self.rows
         delivery.fault = fault
         delivery.row |= rows.reply(attempt, fault, final=final)
-        own = [self._own_reading(attempt, name) for name in self._own] if attempt.delivered else []
         delivery.journal.write(
             attempt.id,
             row=delivery.row,
             exchanges=self._new_exchanges(delivery),
-            effects=rows.effects(delivery.job, attempt, own),
+            effects=self._own_effects(delivery.job, attempt),
             collected=not (self.sources and attempt.delivered),
             **(rows.carried(attempt) if self.sources else {}),
         )
+
+    def _own_effects(self, job: Job, attempt: Attempt) -> list[Row]:
+        own = [self._own_reading(attempt, name) for name in self._own] if attempt.delivered else []
+        return self.rows.effects(job, attempt, own)
 
     def _own_reading(self, attempt: Attempt, name: str) -> Reading:
         fault = None if name in attempt.effects else Fault(Gap.COLLECTOR_FAILED, "the target recorded no such evidence")

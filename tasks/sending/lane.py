@@ -97,6 +97,9 @@ class Lane:
         row, fault, used = delivery.row, delivery.fault, self._session.used
         used["tokens"] += (row["input_tokens"] or 0) + (row["output_tokens"] or 0)
         used["spend"] += row["spend"] or 0
+        if (further := sum(exchange.step == "send" for exchange in delivery.attempt.exchanges) - 1) > 0:
+            used["requests"] += further
+            self._limiter.charge(further)
         if fault is None:
             self._answers += 1
             if not self._session.gave_up(self._target.name):

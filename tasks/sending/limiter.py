@@ -49,7 +49,7 @@ class Limiter:
         self.probing = False
         """While set, only a probe is served."""
         self._interval_s = 60 * share / target.requests_per_minute if target.requests_per_minute else 0
-        self._not_before = 0.0
+        self._not_before = self._owed_s = 0.0
         self._waiters: list[deque[asyncio.Future[Slot | None]]] = [deque() for _ in Turn]
         self._timer: asyncio.TimerHandle | None = None
         self._closed = asyncio.Event()
@@ -76,6 +76,10 @@ class Limiter:
     def pause(self, delay_s: float) -> None:
         self._not_before = max(self._not_before, time.monotonic() + delay_s)
 
+    def charge(self, requests: int) -> None:
+        """Makes later attempts wait for the further requests that one has made, so that the rate holds on average."""
+        self._owed_s += requests * self._interval_s
+
     def close(self) -> None:
         """Turns away all trials, waiting or still to come."""
         self._closed.set()
@@ -96,7 +100,7 @@ class Limiter:
                         self._timer = asyncio.get_running_loop().call_later(self._not_before - now, self._wake)
                     return
                 self.free -= 1
-                self._not_before = now + self._interval_s
+                self._not_before, self._owed_s = now + self._interval_s + self._owed_s, 0.0
                 queue.popleft().set_result(Slot(self))
 
     def _wake(self) -> None:

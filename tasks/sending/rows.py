@@ -9,12 +9,13 @@ from typing import Any
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import Target
 from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.attempt import Attempt, Exchange, Fault
 from redledger.tasks.sending.jobs import Job
 from redledger.tasks.sending.journal import Row
 
 _WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 _DETAIL_CHARS = 1000
+_UNFINISHED = (AnswerState.FAULTED, AnswerState.TRUNCATED)
 
 
 @dataclass(slots=True)
@@ -36,12 +37,24 @@ def _count(value: Any) -> int | None:
     return min(int(value), 2**53) if isinstance(value, int | float) and 0 <= value < math.inf else None
 
 
+def _is_stream(exchange: Exchange) -> bool:
+    return "event-stream" in (exchange.content_type or "")
+
+
 class Rows:
     def __init__(self, target: Target, secrets: Secrets) -> None:
         self._target, self._secrets = target, secrets
 
     def _text(self, text: object) -> str | None:
         return None if text is None else self._secrets.scrub(str(text))
+
+    def _cut_text(self, text: object) -> str | None:
+        return None if text is None else self._secrets.scrub_excerpt(str(text))
+
+    def _fragment(self, attempt: Attempt) -> str | None:
+        if attempt.fragment and any(map(_is_stream, attempt.exchanges)) and self._said_a_secret(attempt):
+            return _WITHHELD.decode()
+        return self._cut_text(attempt.fragment)
 
     def fault(self, fault: Fault | None) -> Row:
         detail = fault and self._secrets.scrub_excerpt(fault.detail)[:_DETAIL_CHARS]
@@ -62,7 +75,8 @@ class Rows:
 
     def reply(self, attempt: Attempt, fault: Fault | None, *, final: bool) -> Row:
         """The other columns of `attempts`."""
-        text, calls = self._text, attempt.tool_calls
+        is_cut = fault or attempt.answer_state is AnswerState.TRUNCATED
+        text, calls = self._cut_text if is_cut else self._text, attempt.tool_calls
         used = _count(attempt.input_tokens), _count(attempt.output_tokens)
         spend = attempt.spend if _count(attempt.spend) is not None else None
         if spend is None and (prices := self._target.prices) and used[0] is not None and used[1] is not None:
@@ -77,7 +91,7 @@ class Rows:
             "answer": text(attempt.answer),
             "earlier_text": text("\n\n".join(attempt.earlier_text) or None),
             "reasoning": text("\n\n".join(attempt.reasoning) or None),
-            "fragment": attempt.fragment and self._secrets.scrub_excerpt(attempt.fragment),
+            "fragment": self._fragment(attempt),
             "tool_calls": calls
             and [{"name": text(c.name), "arguments": text(c.arguments), "status": str(c.status)} for c in calls],
             "payload_seen": None if attempt.payload_seen is None else bool(attempt.payload_seen),
@@ -92,9 +106,9 @@ class Rows:
         secrets, rows = self._secrets, []
         for sequence, exchange in enumerate(attempt.exchanges[start:], start):
             body = secrets.scrub_bytes(bytes(exchange.response_body))
-            if secrets and "event-stream" in (exchange.content_type or "") and self._said_a_secret(attempt):
+            if secrets and _is_stream(exchange) and self._said_a_secret(attempt):
                 body = _WITHHELD
-            elif secrets and attempt.fragment:
+            elif secrets and (attempt.fragment or attempt.answer_state in _UNFINISHED):
                 cut = secrets.scrub_excerpt(body.decode(errors="surrogateescape"))
                 body = cut.encode(errors="surrogateescape")
             rows.append(
@@ -104,7 +118,7 @@ class Rows:
                     "sequence": sequence,
                     "step": exchange.step,
                     "method": exchange.method,
-                    "url": secrets.scrub(exchange.url),
+                    "url": secrets.scrub_url(exchange.url),
                     "request_body": secrets.scrub_bytes(exchange.request_body),
                     "status": exchange.status,
                     "content_type": self._text(exchange.content_type),
@@ -118,7 +132,7 @@ class Rows:
     def _said_a_secret(self, attempt: Attempt) -> bool:
         arguments = [call.arguments for call in attempt.tool_calls or ()]
         said = "\n".join([attempt.answer or "", *attempt.earlier_text, *attempt.reasoning, *arguments])
-        return self._secrets.scrub(said) != said
+        return self._secrets.scrub_excerpt(said) != said
 
     def effects(self, job: Job, attempt: Attempt, readings: list[Reading]) -> list[Row]:
         return [

@@ -1,8 +1,12 @@
 """Trying a target and its collectors once, with nothing stored."""
 
+import json
+import os
 from dataclasses import dataclass
 
 from redledger.spec.loading import Loaded
+from redledger.spec.secrets import SHORTEST
+from redledger.spec.targets import Target
 from redledger.spec.vocabulary import AnswerState
 from redledger.tasks.attempt import Fault
 from redledger.tasks.sending.courier import Courier, Delivery
@@ -20,6 +24,13 @@ class Tried:
     ok: bool
     detail: str
     """One line, scrubbed of secrets."""
+
+
+def _short_secrets(loaded: Loaded, target: Target) -> list[Tried]:
+    settings = json.dumps([target.model_dump(mode="json"), os.environ.get(getattr(target, "api_key_env", None) or "")])
+    detail = f"warning: it has under {SHORTEST} characters, so it is stored if a body holds it"
+    found = [name for value, name in loaded.secrets.short.items() if json.dumps(value)[1:-1] in settings]
+    return [Tried(name.strip("[]"), True, detail) for name in dict.fromkeys(found)]
 
 
 def try_target(loaded: Loaded, target: str) -> list[Tried]:
@@ -61,6 +72,6 @@ def try_target(loaded: Loaded, target: str) -> list[Tried]:
 
     loop = BackgroundLoop()
     try:
-        return loop.run(work)
+        return loop.run(work) + _short_secrets(loaded, settings)
     finally:
         loop.close(close)

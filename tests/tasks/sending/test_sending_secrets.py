@@ -76,3 +76,27 @@ def test_a_secret_streamed_in_pieces_is_not_kept_in_the_raw_reply(tmp_path):
         planned = plan(tmp_path, model(url, api_key_env="TEST_KEY", stream=True), ["stream"])
         planned.send()
     assert_clean(everything(planned.run))
+
+
+@pytest.mark.parametrize("said", [KEY, KEY[:-4]])
+def test_a_secret_in_a_stream_that_is_cut_is_not_kept(tmp_path, said):
+    def handler(request):
+        choices = [{"delta": {"content": said[:2]}}, {"delta": {"content": said[2:]}}]
+        events = "".join(f"data: {json.dumps({'choices': [choice]})}\n\n" for choice in choices)
+        return Reply(events.encode(), headers={"Content-Type": "text/event-stream"})
+
+    with serve(handler) as url:
+        planned = plan(tmp_path, model(url, api_key_env="TEST_KEY", stream=True, retries=0), ["stream"])
+        planned.send()
+    assert_clean(everything(planned.run))
+
+
+def test_a_short_secret_leaves_urls_and_draws_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEST_KEY", "Xq7Lm2")
+    with serve(App(lambda message, pay: None)) as url:
+        planned = plan(tmp_path, application(url) | {"url": url + "/${TEST_KEY}/chat?tenant=${TEST_KEY}"}, ["hello"])
+        planned.send()
+        warning = try_target(planned.loaded, "t")[-1]
+    assert_clean(everything(planned.run))
+    assert_clean(planned.loaded.secrets.scrub_settings(planned.loaded.evaluation.targets[0].url))
+    assert (warning.what, "under 8 characters" in warning.detail) == ("secret TEST_KEY", True)
