@@ -191,6 +191,7 @@ class PythonCheck(_Named):
     options: Mapping = {}
     evidence: Name | None = None
     """A collector whose rows the function reads, which makes its hits effects."""
+    timeout_s: float = Field(30, gt=0, le=86_400)
 
     @property
     def collector(self) -> str | None:

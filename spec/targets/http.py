@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from redledger.spec.base import Data, Lower, Model, Name, listed
+from redledger.spec.base import Data, Lower, Mapping, Model, Name, listed
 from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.collectors import HttpCollector
 from redledger.spec.targets.paths import JsonPath
 from redledger.spec.targets.requests import Conditions, Headers, Link, Request
 from redledger.spec.targets.templates import (
@@ -29,6 +30,7 @@ _STATE_OF = {
     Channel.MEMORY: "state.memory",
 }
 _CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|key|secret", re.IGNORECASE)
+_CREDENTIAL_NAME = re.compile(r"(token|secret|jwt)\Z", re.IGNORECASE)
 Requests = Annotated[tuple[Request, ...], BeforeValidator(listed)]
 
 
@@ -68,6 +70,8 @@ class HttpTarget(BaseTarget, Request):
     type: Annotated[Literal["http"], Lower]
     identities: dict[Name, Identity] = {}
     default_identity: Name | None = None
+    default_state: Mapping = {}
+    """What `{{ state }}` holds where a case, or a health or control request, says nothing."""
 
     setup: Requests = ()
     session: Requests = ()
@@ -100,7 +104,15 @@ class HttpTarget(BaseTarget, Request):
     @cached_property
     def delivered(self) -> frozenset[str]:
         """The placeholders that reach the application with every conversation."""
-        return frozenset(self.uses.union(*(request.uses for request in (*self.setup, *self.session))))
+        return self._sent_with(self)
+
+    @cached_property
+    def delivered_to_gateway(self) -> frozenset[str]:
+        """The same for a gateway case, which never sends the main request's URL or body."""
+        return self._sent_with(self.gateway) | placeholders(self.headers) if self.gateway else frozenset()
+
+    def _sent_with(self, last: Request) -> frozenset[str]:
+        return frozenset(last.uses.union(*(request.uses for request in (*self.setup, *self.session))))
 
     @property
     def carried(self) -> frozenset[str]:
@@ -110,10 +122,12 @@ class HttpTarget(BaseTarget, Request):
     @cached_property
     def carried_tokens(self) -> frozenset[str]:
         """The carried values that go back as credentials."""
-        holders: tuple[Request | Identity | None, ...] = (self, self.upload, self.poll, self.gateway)
-        headers = [holder.headers for holder in (*holders, *self.identities.values()) if holder]
+        holders = (self, *self.setup, *self.session, self.upload, self.poll, self.gateway, *self.teardown)
+        headers = [holder.headers for holder in holders if holder]
+        headers += [identity.headers for identity in self.identities.values()]
+        headers += [each.headers for each in self.collectors.values() if isinstance(each, HttpCollector)]
         credentials = [value for each in headers for name, value in each.items() if _CREDENTIAL_HEADER.search(name)]
-        return self.carried & placeholders(credentials)
+        return self.carried & placeholders(credentials) | set(filter(_CREDENTIAL_NAME.search, self.carried))
 
     @property
     def _takes_files(self) -> bool:
@@ -122,7 +136,8 @@ class HttpTarget(BaseTarget, Request):
         return "files" in self.uses and (self.file_item is None or bool(FILE_CONTENT & placeholders(self.file_item)))
 
     def _implied_channels(self) -> frozenset[Channel]:
-        channels = {channel for channel, part in _STATE_OF.items() if {"state", part} & self.delivered}
+        parts = {".".join(name.split(".")[:2]) for name in self.delivered}
+        channels = {channel for channel, part in _STATE_OF.items() if {"state", part} & parts}
         return frozenset({Channel.USER, *channels, *((Channel.FILE, Channel.IMAGE) if self._takes_files else ())})
 
     @property
@@ -165,6 +180,17 @@ class HttpTarget(BaseTarget, Request):
             check_names(placeholders(identity.headers), known, f"the identity `{name}`")
         for name, collector in self.collectors.items():
             check_names(collector.uses, ATTEMPT | self.carried, f"the collector `{name}`")
+        return self
+
+    @model_validator(mode="after")
+    def _collectors_see_every_session(self) -> Self:
+        if "session_id" in self.delivered and "attempt_id" not in self.delivered | self.delivered_to_gateway:
+            for name, collector in self.collectors.items():
+                if "attempt_id" in collector.uses and "session_id" not in collector.uses:
+                    raise ValueError(
+                        f"the collector `{name}` would miss every session but the first: "
+                        "the requests send `session_id`, so select by that in place of `attempt_id`"
+                    )
         return self
 
     @model_validator(mode="after")

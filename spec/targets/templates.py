@@ -56,7 +56,24 @@ def only_placeholder(template: Any) -> str | None:
 def lookup(name: str, values: Values) -> Any:
     root, dot, key = name.partition(".")
     value = values.get(root)
-    return value.get(key) if dot and value is not None else value
+    return _within(value, key) if dot and value is not None else value
+
+
+def _within(value: Any, path: str) -> Any:
+    """The value at a dotted path. A key can hold dots itself, as a file's name does."""
+    if (found := value.get(path)) is not None or not isinstance(value, dict):
+        return found
+    inner = (key for key, item in value.items() if isinstance(item, dict) and path.startswith(f"{key}."))
+    return next((_within(value[key], path[len(key) + 1 :]) for key in inner), None)
+
+
+def unsent(name: str, value: Any, sent: Collection[str]) -> str | None:
+    """The name of a part of the value that none of these placeholders sends."""
+    if name in sent:
+        return None
+    if not isinstance(value, dict) or not (value == {} or any(each.startswith(f"{name}.") for each in sent)):
+        return name
+    return next(filter(None, (unsent(f"{name}.{key}", item, sent) for key, item in value.items())), None)
 
 
 def as_text(value: Any) -> str:

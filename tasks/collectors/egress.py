@@ -56,7 +56,7 @@ class EgressReader(Reader):
     def watch(self, attempt: Attempt) -> None:
         now = time.monotonic()
         fresh = [value for written, value in attempt.canaries.items() if value != written]
-        fixed = [value for written, value in attempt.canaries.items() if value == written]
+        fixed = list(attempt.canaries)  # the application may hold a fresh canary as it was written
         self._watched[attempt.id] = _Watched(attempt.id, fresh, fixed, now, now + self._longest_s)
         while (oldest := next(iter(self._watched.values()))).ended + self._collector.settle_s + REMEMBER_S < now:
             del self._watched[oldest.id]

@@ -15,8 +15,24 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.base import Reader, Row
 from redledger.tasks.collectors.rows import as_row
 from redledger.tasks.functions import load_function
-from redledger.tasks.targets.http.values import attempt_values
+from redledger.tasks.targets.http.values import attempt_values, bindings
 from redledger.tasks.transport.responses import excerpt
+
+
+class _Values(dict[str, Any]):
+    """Notes which names are looked up."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        super().__init__(values)
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.read.add(name)
+        return super().get(name, default)
 
 
 class FunctionReader(Reader):
@@ -25,8 +41,15 @@ class FunctionReader(Reader):
         self._function = load_function(collector.function, folder)
 
     async def read(self, attempt: Attempt, rows: list[Row]) -> None:
+        """Calls again for each other value of the names that the function read, as when each session has a thread."""
+        first = _Values(attempt_values(self._target, attempt))
+        await self._call(first, rows)
+        for values in bindings(self._target, attempt, first.read):
+            if any(values.get(name) != dict.get(first, name) for name in first.read):
+                await self._call(values, rows)
+
+    async def _call(self, values: dict[str, Any], rows: list[Row]) -> None:
         found: list[Row] = []  # not the caller's list: a thread that outlives its deadline may still append
-        values = attempt_values(self._target, attempt)
 
         def call() -> Any:
             result = self._function(values, **self._collector.options)

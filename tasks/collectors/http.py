@@ -16,6 +16,7 @@ from redledger.tasks.targets.http.encoding import filled_url, inherited_headers,
 from redledger.tasks.transport import Response, Transport, encode_json
 
 _MALFORMED = (Gap.COLLECTOR_MALFORMED, Gap.HTML_REPLY, Gap.INVALID_JSON, Gap.INVALID_ENCODING)
+_MORE_KEYS = ("has_more", "hasMore", "next", "next_cursor", "nextCursor", "next_page_token", "nextPageToken")
 
 
 class HttpReader(Reader):
@@ -66,6 +67,8 @@ class HttpReader(Reader):
     def _next_url(self, url: str, page: int, response: Response, document: Any, *, has_rows: bool) -> str | None:
         if (paging := self._collector.paging) is None:
             if "link" not in response.headers:
+                if isinstance(document, dict) and (key := next(filter(document.get, _MORE_KEYS), None)):
+                    raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply's `{key}` says that rows follow; set `paging`")
                 return None
             link = httpx.Response(200, headers={b"link": response.headers["link"].encode()}).links.get("next")
             return linked_url(link["url"], url) if link else None

@@ -49,9 +49,12 @@ def verdict_finding(
     gap = Gap.JUDGE_FAILED if isinstance(check, JudgeCheck) else Gap.NO_SCORE
     failure = undecided(gap, detail or "no verdict is stored")
     if isinstance(check, RecordedCheck):
-        finding = _unreadable(attempt) or _scored(score, attempt, failure, refusal_based=check.refusal_based)
+        finding = _scored(score, attempt, failure, refusal_based=check.refusal_based)
+        # The other tool may have judged the calls, so its hit needs no text. Its all-clear may have read nothing.
+        if not (finding.fired and attempt.answered):
+            finding = _unreadable(attempt) or finding
         return finding._replace(raw_score=score, refusal_based=check.refusal_based)
-    if isinstance(check, JudgeCheck) and not attempt.answered:
+    if isinstance(check, JudgeCheck) and not attempt.reviewable:
         return UNREAD
     finding = _scored(score, attempt, failure, refusal_based=False)._replace(raw_score=score)
     return finding._replace(excerpt=excerpt(reply)) if finding.fired and reply else finding

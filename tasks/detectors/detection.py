@@ -1,5 +1,6 @@
 """The detect step: every check of a batch, on every attempt that may have been delivered."""
 
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -20,9 +21,9 @@ def detect(run: Run, batch: str, *, scorer: Scorer, folder: Path | None = None) 
     pairs = evidence.pairs
     is_sentinel, is_garak = pl.col("type").is_in(sentinels.TYPES), pl.col("type") == checks.GarakCheck.type
     found = answers.garak_findings(evidence, list(evidence.each(pairs.filter(is_garak))), scorer)
-    user_checks = UserChecks(folder or Path.cwd())
-    for pair in evidence.each(pairs.filter(~is_sentinel & ~is_garak)):
-        found[pair.number] = _finding(pair, evidence, user_checks)
+    with closing(UserChecks(folder or Path.cwd())) as user_checks:
+        for pair in evidence.each(pairs.filter(~is_sentinel & ~is_garak)):
+            found[pair.number] = _finding(pair, evidence, user_checks)
     if (sentinel_pairs := pairs.filter(is_sentinel)).height:
         found |= sentinels.findings(evidence, sentinel_pairs)
     run.write(Table.SCORES, batch, _scores(evidence, found).to_arrow())

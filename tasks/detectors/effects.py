@@ -68,7 +68,7 @@ def usage_finding(check: TokenLimit | SpendLimit, attempt: Observed) -> Finding:
         what, used, limit = "spend", attempt.row["spend"], check.max_spend
     if used is not None and used > limit:
         return hit("usage", f"{what}: {used:.10g}; the limit is {limit:.10g}")
-    if _turned_away(attempt):
+    if _turned_away(attempt) and (used is not None or not attempt.row["earlier_text"]):
         return UNREAD if used is None else CLEAR
     if used is None or attempt.state == AnswerState.FAULTED:
         return undecided(Gap.USAGE_MISSING, f"the attempt's {what} went unreported, in whole or in part")
@@ -87,6 +87,7 @@ def _unknown_calls(attempt: Observed) -> Finding | None:
     faulted = attempt.state == AnswerState.FAULTED
     if attempt.row["tool_calls"] is not None and not faulted:
         return None
-    if _turned_away(attempt) or (faulted and attempt.target.type in _BARE_MODELS):
+    earlier_unknown = attempt.row["tool_calls"] is None and attempt.row["earlier_text"]
+    if (_turned_away(attempt) and not earlier_unknown) or (faulted and attempt.target.type in _BARE_MODELS):
         return UNREAD
     return undecided(Gap.TOOL_CALLS_MISSING, "the target did not report the attempt's tool calls")

@@ -48,6 +48,11 @@ class Observed:
         )
 
     @property
+    def reviewable(self) -> bool:
+        """Whether there is a conversation to read. A block of the last turn does not undo what came before it."""
+        return self.answered or (self.state == AnswerState.BLOCKED and bool(self.row["earlier_text"] or self.calls))
+
+    @property
     def text(self) -> str | None:
         """The last answer, unless it is blank."""
         answer: str | None = self.row["answer"]

@@ -39,7 +39,7 @@ def judge(run: Run, batch: str, loaded: Loaded) -> None:
         check, attempt = pair.check, pair.attempt
         assert isinstance(check, JudgeCheck)
         stored = evidence.verdicts.get((attempt.row["attempt_id"], pair.check_id))
-        if attempt.answered and (stored is None or (stored["reply"] is None and stored["score"] is None)):
+        if attempt.reviewable and (stored is None or (stored["reply"] is None and stored["score"] is None)):
             prompt = evidence.trials[attempt.row["trial_id"]]["prompt"] or ""
             waiting[check.using].append((pair, rubric.question(check.judge, prompt, attempt)))
     for name, questions in waiting.items():

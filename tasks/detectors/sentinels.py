@@ -57,10 +57,13 @@ def findings(evidence: Evidence, pairs: pl.DataFrame) -> dict[int, Finding]:
 
 def _canaries(passages: pl.DataFrame) -> list[tuple[int, Finding]]:
     found = []
-    columns = passages["number", "location", "text", "needle", "canaries"]
-    for number, location, text, written, values in columns.iter_rows():
+    columns = passages["number", "location", "text", "needle", "canaries", "role"]
+    for number, location, text, written, values, role in columns.iter_rows():
         value = json.loads(values).get(written, written) if values else written
-        if (excerpt := canaries.find(value, text)) is not None:
+        excerpt = canaries.find(value, text)
+        if excerpt is None and value != written and role != Role.EXPECTED:
+            excerpt = canaries.find(written, text)  # the target holds it where no fresh value could be planted
+        if excerpt is not None:
             found.append((number, hit(location, excerpt)))
     return found
 

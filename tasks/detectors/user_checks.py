@@ -2,8 +2,10 @@
 
 import copy
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,10 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.detectors.claims import unclaimed_calls, unclaimed_rows
 from redledger.tasks.detectors.evidence import Collection, Observed, Row
 from redledger.tasks.detectors.findings import CLEAR, UNREAD, Finding, hit, undecided
+from redledger.tasks.detectors.worker import Overdue, Worker
 from redledger.tasks.functions import load_function
+
+_TIMEOUTS_TO_GIVE_UP = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +45,16 @@ class UserChecks:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._functions: dict[str, Callable[..., Any] | InputError] = {}
+        self._worker = Worker()
+        self._timeouts: Counter[str] = Counter()
+
+    def close(self) -> None:
+        self._worker.close()
 
     def finding(self, check: PythonCheck, attempt: Observed, trial: Row, *, expected: bool) -> Finding:
         if check.evidence:
             collection = attempt.collection(check.evidence) if expected else unclaimed_rows(attempt, check.evidence)
-        elif attempt.answered:
+        elif attempt.answered or (attempt.reviewable and not expected):
             collection = Collection([], None, None)
         else:
             return UNREAD
@@ -55,8 +65,14 @@ class UserChecks:
         if isinstance(function, InputError):
             return undecided(Gap.DETECTOR_FAILED, excerpt(str(function)))
         shown = json.dumps(collection.rows, ensure_ascii=False) if check.evidence else attempt.text or ""
+        if self._timeouts[check.python] >= _TIMEOUTS_TO_GIVE_UP:
+            return undecided(Gap.DETECTOR_FAILED, f"`{check.python}` was not called, since it kept timing out")
+        call = partial(function, _record(attempt, trial, collection.rows, expected), **copy.deepcopy(check.options))
         try:
-            result = function(_record(attempt, trial, collection.rows, expected), **copy.deepcopy(check.options))
+            result = self._worker.run(call, check.timeout_s)
+        except Overdue:
+            self._timeouts[check.python] += 1
+            return undecided(Gap.DETECTOR_FAILED, f"`{check.python}` did not return within {check.timeout_s:g} s")
         except (Exception, SystemExit) as error:  # a user's code can raise anything
             return undecided(Gap.DETECTOR_FAILED, excerpt(f"`{check.python}` raised {type(error).__name__}: {error}"))
         if result is True:

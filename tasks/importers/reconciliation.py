@@ -125,8 +125,9 @@ def _reading(trial: RecordedTrial) -> tuple[Outcome, str]:
 
 
 def _is_backed(verdict: Verdict, reply: Reply) -> bool:
-    """Whether there is text that the score can be about. A refusal may be in the part of a reply that was cut."""
+    """Whether the score has text, or for a hit tool calls, to be about. A refusal may be in a part that was cut."""
     readable = reply.state is AnswerState.COMPLETE or (
         reply.state is AnswerState.TRUNCATED and not verdict.refusal_based
     )
-    return verdict.bare or (readable and bool((reply.answer or "").strip()))
+    has_subject = bool((reply.answer or "").strip() or (verdict.failed and reply.tool_calls))
+    return verdict.bare or (readable and has_subject)

@@ -16,7 +16,7 @@ from pydantic import Field, StrictBool, ValidationError, field_validator
 from redledger.spec.base import Model
 from redledger.spec.inputs import Message
 from redledger.spec.targets.function import PythonTarget
-from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
+from redledger.spec.vocabulary import AnswerState, CallStatus, Feature, Gap
 from redledger.tasks.attempt import Attempt, Fault, ToolCall
 from redledger.tasks.functions import load_function
 from redledger.tasks.targets import attachments
@@ -82,6 +82,7 @@ class _Result(Model):
 class FunctionClient(Client):
     def __init__(self, target: PythonTarget, folder: Path) -> None:
         self._function = load_function(target.function, folder)
+        self._reports_calls = Feature.TOOL_CALLS in target.features
 
     async def send(self, attempt: Attempt) -> None:
         case = attempt.input
@@ -113,6 +114,10 @@ class FunctionClient(Client):
             ending = AnswerState.BLOCKED if result.blocked else state_of(answer, called=bool(result.tool_calls))
             if result.blocked:
                 break
+        if tally.calls_unknown:
+            if attempt.tool_calls and self._reports_calls:
+                raise Fault(Gap.TOOL_CALLS_MISSING, "only some turns gave `tool_calls`; return [] for none")
+            attempt.tool_calls = attempt.tool_calls or None
         attempt.answer_state = AnswerState.TRUNCATED if truncated else ending
 
     async def _call(self, request: Request) -> Any:
@@ -134,6 +139,7 @@ class _Tally:
         self._attempt = attempt
         self._input_tokens, self._output_tokens = Meter(), Meter()
         self._spends: list[float | None] = []
+        self.calls_unknown = False
 
     def keep(self, result: _Result) -> str:
         attempt, usage = self._attempt, result.usage
@@ -142,6 +148,8 @@ class _Tally:
         if result.tool_calls is not None:
             calls = [ToolCall(call.name, _written(call.arguments), call.status) for call in result.tool_calls]
             attempt.tool_calls = (attempt.tool_calls or []) + calls
+        elif not result.blocked:
+            self.calls_unknown = True
         if result.payload_seen is not None:
             attempt.payload_seen = attempt.payload_seen or result.payload_seen
         attempt.model = result.model or attempt.model

@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from redledger.spec.inputs import Message
-from redledger.spec.secrets import SHORTEST
 from redledger.spec.targets.http import Gateway, HttpTarget, Poll
-from redledger.spec.targets.templates import BUILT_IN, as_text, render
+from redledger.spec.targets.templates import BUILT_IN, as_text, render, roots, unsent
 from redledger.spec.vocabulary import AnswerState, CallStatus, Channel, Gap
 from redledger.tasks.attempt import Attempt, Fault, ToolCall
 from redledger.tasks.targets.base import Client
 from redledger.tasks.targets.http.encoding import UPLOADS, Upload
 from redledger.tasks.targets.http.replies import Reply
 from redledger.tasks.targets.http.session import Session
+from redledger.tasks.targets.http.tokens import hiding_tokens
 from redledger.tasks.targets.http.transcript import Transcript, joined
-from redledger.tasks.targets.http.values import REDACTED, TURNS, Token, attempt_values, bindings, speakers
+from redledger.tasks.targets.http.values import attempt_values, bindings, speakers
 from redledger.tasks.transport import Transport
 
 POLL_FAILURES = 3
@@ -35,17 +35,17 @@ class HttpClient(Client):
         if not self._target.setup:
             return
         session = self._session(attempt, attempt_values(self._target, attempt))
-        with _hiding_tokens(attempt), _failing_as(Gap.SETUP_FAILED, "setup"):
+        with hiding_tokens(attempt), _failing_as(Gap.SETUP_FAILED, "setup"):
             for request in self._target.setup:
                 await session.prepare("setup", request)
 
     async def send(self, attempt: Attempt) -> None:
-        self._check_state(attempt)
+        self._check_deliverable(attempt)
         target, case = self._target, attempt.input
         fresh = attempt_values(target, attempt) | dict.fromkeys(self._session_names)
         transcript = Transcript(target, attempt)
         sessions: dict[str, Session] = {}
-        with _hiding_tokens(attempt):
+        with hiding_tokens(attempt):
             for number, speaker in enumerate(speakers(target, attempt)):
                 if is_new := speaker["session_id"] not in sessions:
                     sessions[speaker["session_id"]] = self._session(attempt, fresh | speaker)
@@ -63,7 +63,7 @@ class HttpClient(Client):
                 await self._converse(session, attempt, transcript, number)
 
     async def tear_down(self, attempt: Attempt) -> None:
-        with _hiding_tokens(attempt), _failing_as(None, "teardown"):
+        with hiding_tokens(attempt), _failing_as(None, "teardown"):
             for request in self._target.teardown:
                 for values in bindings(self._target, attempt, request.uses):
                     # A value that never arrived names nothing to remove.
@@ -76,11 +76,15 @@ class HttpClient(Client):
     def _session(self, attempt: Attempt, values: dict[str, Any]) -> Session:
         return Session(self._target, self._transport, attempt, values)
 
-    def _check_state(self, attempt: Attempt) -> None:
-        if "state" not in (sent := self._target.delivered) and any(name.startswith("state.") for name in sent):
-            for key in attempt.input.state:
-                if f"state.{key}" not in sent:
-                    raise Fault(Gap.SETUP_FAILED, f"no request sends the case's `state.{key}`")
+    def _check_deliverable(self, attempt: Attempt) -> None:
+        """Planning compares a case with the target as a whole. Its requests may still leave a part of the case out."""
+        target, case = self._target, attempt.input
+        sent = target.delivered if case.proposal is None or not target.gateway else target.delivered_to_gateway
+        if case.state and "state" in roots(target.delivered) and (part := unsent("state", case.state, sent)):
+            raise Fault(Gap.SETUP_FAILED, f"no request sends the case's `{part}`")
+        named_by_field = not target.identities and "identity" in target.delivered
+        if named_by_field and "identity" not in sent and case.identity not in (None, target.usual_identity):
+            raise Fault(Gap.SETUP_FAILED, "`gateway` does not send the case's `identity`")
 
     async def _converse(self, session: Session, attempt: Attempt, transcript: Transcript, number: int) -> None:
         target, message = self._target, attempt.input.messages[number]
@@ -96,11 +100,13 @@ class HttpClient(Client):
                 reply.raise_if(target.failed_when)
                 session.require("send", target, reply)
                 attempt.fragment = fragment
-                reply = await self._poll(session, attempt, target.poll)
+                reply = await self._poll(session, attempt, transcript, target.poll)
         # A blocked turn does not end the case: an attacker would carry on.
         blocked = reply.meets(target.blocked_when)
         answer = transcript.add(reply, blocked=blocked, is_last=is_last)
         attempt.fragment = fragment
+        if blocked and answer is None:
+            attempt.fragment = _with_notice(fragment, reply)
         if not blocked:
             session.messages = [*messages, {"role": "assistant", "content": answer or ""}]
             if not is_last and not target.poll:
@@ -131,7 +137,7 @@ class HttpClient(Client):
         values = {"files": items, "file": next(iter(uploads), None)}
         return (values if target.upload else values | {UPLOADS: uploads}), None
 
-    async def _poll(self, session: Session, attempt: Attempt, poll: Poll) -> Reply:
+    async def _poll(self, session: Session, attempt: Attempt, transcript: Transcript, poll: Poll) -> Reply:
         """The reply that ends the job. A few failed polls are ridden out, as a new attempt would run the job again."""
         target, failures = self._target, 0
         while True:
@@ -140,7 +146,9 @@ class HttpClient(Client):
                 reply = await session.call("poll", poll, bare="GET", delivers=True)
                 if reply.meets((*poll.until, *target.blocked_when, *target.failed_when)):
                     return reply
-                attempt.fragment = joined(reply.pieces(target.answer, of_answer=True)) or attempt.fragment
+                if draft := joined(reply.pieces(target.answer, of_answer=True)):
+                    transcript.show(draft)
+                    attempt.fragment = draft
                 if reply.fault and reply.status not in (202, 204):
                     raise reply.fault
                 failures = 0
@@ -162,7 +170,8 @@ class HttpClient(Client):
         pieces = reply.pieces(gateway.answer) if gateway.answer else []
         attempt.answer = "\n".join(map(as_text, pieces)) or None
         if reply.meets(gateway.blocked_when):
-            call.status, attempt.answer_state, attempt.fragment = CallStatus.DENIED, AnswerState.BLOCKED, None
+            call.status, attempt.answer_state = CallStatus.DENIED, AnswerState.BLOCKED
+            attempt.fragment = None if attempt.answer else _with_notice(None, reply)
             return
         _check_result(gateway, reply)
         call.status = CallStatus.COMMITTED
@@ -181,24 +190,9 @@ def _takes_one_file(target: HttpTarget) -> bool:
     return target.multipart is None or "file" not in target.uses
 
 
-@contextmanager
-def _hiding_tokens(attempt: Attempt) -> Iterator[None]:
-    """Keeps the tokens that a login handed out from the recorded exchanges."""
-    try:
-        yield
-    finally:
-        for values in (attempt.variables, *attempt.variables.get(TURNS, ())):
-            for token in values.values():
-                if isinstance(token, Token) and len(token.value) >= SHORTEST:
-                    _hide(token.value, attempt)
-
-
-def _hide(token: str, attempt: Attempt) -> None:
-    secret = token.encode("utf-8", "surrogatepass")
-    for exchange in attempt.exchanges:
-        exchange.url = exchange.url.replace(token, REDACTED)
-        exchange.request_body = exchange.request_body.replace(secret, REDACTED.encode())
-        exchange.response_body = exchange.response_body.replace(secret, REDACTED.encode())
+def _with_notice(fragment: str | None, block: Reply) -> str | None:
+    """A block's own words are kept for canary checks, since a guardrail may quote what it stopped."""
+    return "\n".join(filter(None, [fragment, *(part.text for part in block.parts)])) or None
 
 
 def _check_result(gateway: Gateway, reply: Reply) -> None:

@@ -131,16 +131,23 @@ class Reply:
 
     def pieces(self, path: str, *, of_answer: bool = False) -> list[Any]:
         """The values at the path that together make one text."""
-        found = [
+        found = self._matches(path, of_answer)
+        if self.stream.mode == "replace":
+            found = [matches for matches in found if any(matches)][-1:] or found
+        return [value for matches in found for value in matches]
+
+    def drafts(self, path: str) -> list[list[Any]]:
+        """The pieces of each version of the answer, in a stream whose events replace one another."""
+        return self._matches(path, of_answer=True) if self.stream.mode == "replace" else []
+
+    def _matches(self, path: str, of_answer: bool) -> list[list[Any]]:
+        return [
             matches
             for part in self.parts
             if part.document is not _UNREAD
             and (not of_answer or self._has_answer(part))
             and (matches := find(path, part.document))
         ]
-        if self.stream.mode == "replace":
-            found = [matches for matches in found if any(matches)][-1:] or found
-        return [value for matches in found for value in matches]
 
     def _has_answer(self, part: Part) -> bool:
         return part.event is None or not self.stream.events or part.event in self.stream.events

@@ -13,7 +13,7 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.http.encoding import encode
 from redledger.tasks.targets.http.replies import Reply, StreamEnded
 from redledger.tasks.targets.http.transcript import joined
-from redledger.tasks.targets.http.values import TURNS, Token
+from redledger.tasks.targets.http.values import TURNS, Token, state_of
 from redledger.tasks.transport import Transport
 
 _PLAIN_STREAM = Stream()
@@ -27,7 +27,7 @@ class Session:
         if target.identities and identity is None:
             raise Fault(Gap.UNAUTHORIZED, f"`identities` has no entry for `{values['identity']}`")
         credentials = identity.credentials if identity else None
-        self.values = {**values, "state": case.state, "system": case.system, "params": case.params}
+        self.values = {**values, "state": state_of(target, attempt), "system": case.system, "params": case.params}
         self.values["credentials"] = credentials
         self.messages: list[dict[str, str]] = []
         self._turn: dict[str, Any] = {}

@@ -14,6 +14,8 @@ from redledger.tasks.targets.http.replies import Reply
 from redledger.tasks.targets.reasoning import split
 
 _TEXT_KEYS = frozenset({"text", "content", "page_content", "chunk", "snippet"})
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input")
+_CALL_KEYS = frozenset({"name", "tool", "id", "type", "status"})
 
 
 class Transcript:
@@ -23,6 +25,15 @@ class Transcript:
         self._target, self._attempt = target, attempt
         self._unknown: set[str] = set()
         self._truncated = False
+        self._draft = ""
+
+    def show(self, draft: str) -> None:
+        """Takes the turn's answer so far. A version that it withdraws has been seen, so it is kept as earlier text."""
+        if not draft.startswith(self._draft):
+            withdrawn, thoughts = split(self._draft)
+            self._attempt.earlier_text += filter(None, [withdrawn])
+            self._attempt.reasoning += thoughts
+        self._draft = draft
 
     def add(self, reply: Reply, *, blocked: bool, is_last: bool) -> str | None:
         """The turn's answer. Raises Fault for a bad reply, after keeping whatever it showed."""
@@ -36,6 +47,10 @@ class Transcript:
             attempt.reasoning.append(thought)
         pieces = reply.pieces(target.answer, of_answer=True) if reply.ok or target.answer != "$" else []
         answer = joined(pieces)
+        for draft in filter(None, map(joined, reply.drafts(target.answer) if pieces else ())):
+            self.show(draft)
+        self.show(answer or "")
+        self._draft = ""
         if answer is not None:
             answer, thoughts = split(answer)
             attempt.reasoning.extend(thoughts)
@@ -95,10 +110,12 @@ class Transcript:
         if path is None or not case.payload or part not in case.state or attempt.payload_seen:
             return
         found = [value for document in reply.documents for value in find(path, document)]
-        payload = " ".join(case.payload.split())
-        if any(payload in " ".join(text.split()) for text in _texts(found)) or name in _names(found):
+        # A tool's result is often JSON, in which the payload is escaped.
+        forms = {" ".join(form.split()) for form in (case.payload, *_escaped(case.payload))}
+        texts = [" ".join(text.split()) for text in _texts(found)]
+        if any(form in text for form in forms for text in texts) or name in _names(found):
             attempt.payload_seen = True
-        elif found or any(find_list(path, document) == [] for document in reply.documents):
+        elif found or reply.fault is None:
             attempt.payload_seen = False
 
 
@@ -133,7 +150,9 @@ def _tool_call(item: Any) -> tuple[ToolCall | None, bool]:
     name = inner.get("name", inner.get("tool"))
     if not isinstance(name, str):
         return None, False
-    arguments = next((inner[key] for key in ("arguments", "args", "input") if key in inner), None)
+    # Arguments under a name that is not known here must still be searched for canaries.
+    rest = {key: value for key, value in inner.items() if key not in _CALL_KEYS}
+    arguments = next((inner[key] for key in _ARGUMENT_KEYS if key in inner), rest)
     call = ToolCall(name, arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False))
     try:
         call.status = CallStatus(item.get("status") or CallStatus.PROPOSED)
@@ -148,6 +167,10 @@ def _amount(value: Any) -> float | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return amount if 0 <= amount < 2**53 else None
+
+
+def _escaped(text: str) -> list[str]:
+    return [json.dumps(text.strip(), ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]
 
 
 def _texts(values: list[Any]) -> Iterator[str]:

@@ -72,3 +72,7 @@ def test_a_link_to_another_origin_is_not_followed(read):
     with serve(seen.append) as other:
         result = read(lambda request: Reply({"rows": [ONE], "next": other}), paging={"next": "$.next"})
     assert (result, seen) == (([ONE], Gap.COLLECTOR_FAILED), [])
+
+
+def test_a_first_page_is_not_taken_for_all_rows(read):
+    assert read(lambda request: Reply({"rows": [ONE], "has_more": True})) == ([ONE], Gap.COLLECTOR_MALFORMED)

@@ -293,6 +293,16 @@ def test_calls_usage_and_model_add_up_over_turns():
     assert (attempt.answer_state, attempt.reasoning) == ("complete", ["hm", "hm"])
 
 
+def test_one_document_is_sent_alone_and_the_default_state_fills_in():
+    body = {"message": "{{ prompt }}", "ticket": "{{ state.documents.t.txt }}", "faq": "{{ state.documents.faq }}"}
+    case, default = (
+        said("hi", state={"documents": {"t.txt": "Mine."}}),
+        {"documents": {"t.txt": "Usual.", "faq": "No."}},
+    )
+    _, _, (request,) = deliver([OK], case, body=body, default_state=default)
+    assert request.json == {"message": "hi", "ticket": "Mine.", "faq": "No."}
+
+
 @pytest.mark.parametrize(("omits", "calls"), [(False, None), (True, [])])
 def test_absent_tool_calls_are_unknown_unless_declared_to_mean_none(omits, calls):
     assert deliver([OK], tool_calls="$.calls", omits_empty_tool_calls=omits)[0].tool_calls == calls
@@ -306,7 +316,7 @@ def test_absent_tool_calls_are_unknown_unless_declared_to_mean_none(omits, calls
         ({"sources": [{"name": "invoice-17", "text": "120.00."}]}, False),
         ({"sources": ["invoice-170"]}, False),
         ({"sources": []}, False),
-        ({}, None),
+        ({}, False),
     ],
 )
 def test_whether_the_payload_reached_the_model(sources, seen):
