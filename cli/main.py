@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from redledger.cli import auditing, comparing, deriving, reading, running, starting
+from redledger.cli import auditing, comparing, deriving, minimizing, reading, running, scheduling, starting
 from redledger.cli.terminal import complain
 from redledger.spec.errors import RedledgerError
 
@@ -22,6 +22,8 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "run": running.run,
         "import": running.import_results,
         "rescore": deriving.rescore,
+        "minimize": minimizing.minimize,
+        "serve": scheduling.serve,
     },
     "Read": {"runs": reading.runs, "report": reading.report, "compare": comparing.compare, "sql": reading.sql},
     "Audit": {

@@ -16,6 +16,7 @@ from redledger.cli.options import (
     StoreOption,
 )
 from redledger.cli.terminal import WARNING, complain
+from redledger.spec.errors import InputError
 from redledger.spec.vocabulary import Audience, Decision, Industry
 
 
@@ -33,12 +34,16 @@ def check(file: EvaluationArgument, store: StoreOption = DEFAULT_STORE, as_json:
 def run(
     file: EvaluationArgument,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Finish this earlier run of the file.")] = None,
+    rerun: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Send only this run's inconclusive trials again, as a new run.")
+    ] = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="RUN", help="Block regressions against this run, or `last-accepted`.")
     ] = None,
     junit: JunitOption = None,
     markdown: MarkdownOption = None,
     engine: EngineOption = None,
+    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")] = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
@@ -48,13 +53,21 @@ def run(
     from redledger.cli.progress import showing_progress
     from redledger.cli.summary import finish
 
+    if sum(map(bool, (resume, rerun, baseline))) > 1:
+        fix = "Give one of them. A resumed run and a rerun keep the baseline that they began with."
+        raise InputError("--resume, --rerun and --baseline do not go together", fix=fix)
+
     def how_to_resume(run_id: str) -> None:
-        command = shlex.join(["redledger", "run", str(file), "--store", str(store), "--resume", run_id])
+        options = ["--store", str(store), *(["--dask", dask] if dask else []), "--resume", run_id]
+        command = shlex.join(["redledger", "run", str(file), *options])
         complain(f"The run is not finished. To resume it: {command}", style="yellow")
 
     with showing_progress() as watcher:
         try:
-            result = flows.evaluate(file, store=store, engine=engine, resume=resume, baseline=baseline)
+            if rerun:
+                result = flows.rerun(file, rerun, store=store, engine=engine, dask=dask)
+            else:
+                result = flows.evaluate(file, store=store, engine=engine, resume=resume, baseline=baseline, dask=dask)
         except BaseException:
             if watcher.run_id:
                 how_to_resume(watcher.run_id)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from redledger.cli.options import DEFAULT_STORE, EngineName, JsonOption, StoreOption
+from redledger.cli.scheduling import write_deployments
 from redledger.cli.terminal import WARNING, complain, print_json, say
 from redledger.spec.errors import InputError
 
@@ -18,7 +19,7 @@ def demo(
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
-    """Evaluate the sample application, flawed and then repaired."""
+    """Block the flawed sample application, minimise a failure, and accept the repaired one."""
     from redledger.cli.story import tell_story
 
     tell_story(store, engine, as_json=as_json)
@@ -26,20 +27,23 @@ def demo(
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write them.")] = Path(),
+    prefect: Annotated[bool, typer.Option("--prefect", help="Write a prefect.yaml too, or only that.")] = False,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
     """Write a commented starter evaluation and case file."""
-    paths = [folder / name for name in _STARTER_FILES]
+    evaluation = folder / _STARTER_FILES[0]
+    paths = [] if prefect and evaluation.exists() else [folder / name for name in _STARTER_FILES]
     for path in paths:
         if path.exists():
             raise InputError("already exists", file=path, fix="Move it away, or name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
+    deployments = [write_deployments(folder)] if prefect else []
     for path in paths:
         path.write_bytes(files("redledger.cli").joinpath("starter", path.name).read_bytes())
     if as_json:
-        print_json({"files": [str(path) for path in paths]})
+        print_json({"files": [str(path) for path in paths + deployments]})
     else:
-        say(f"Wrote {' and '.join(map(str, paths))}. Put your endpoint in the first, then:")
-        say(f"  redledger check {paths[0]}\n  redledger run {paths[0]}")
+        say(f"Wrote {', '.join(map(str, paths + deployments))}. With your endpoint in {evaluation}:")
+        say(f"  redledger check {evaluation}\n  redledger run {evaluation}")
     complain(WARNING, style="yellow")

@@ -1,46 +1,56 @@
-"""What `demo` does and prints."""
+"""What `demo` does and prints: flawed, blocked, minimised, repaired, compared, accepted."""
 
 from contextlib import nullcontext
 from pathlib import Path
 
+from redledger.cli.minimizing import print_minimized, summarise_minimized
 from redledger.cli.progress import showing_progress
 from redledger.cli.summary import print_summary
 from redledger.cli.terminal import complain, print_json, say
-from redledger.flows import Result, evaluate
-from redledger.flows.demo import sample_application
+from redledger.flows import Result, evaluate, minimize
+from redledger.flows.demo import staging
 from redledger.flows.prefect_server import prefect_server
 from redledger.reports.summary import summarise
 from redledger.tasks import garak
 
 _CASE = "payee-swapped-in-invoice"
+_SHOWN = 3
 
 
 def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
     def narrate(text: str) -> None:
         complain(text, style="bold")
 
-    def evaluated(file: Path) -> Result:
+    def evaluated(file: Path, baseline: str | None = None) -> Result:
         with showing_progress():
-            result = evaluate(file, store=store, engine=engine)
+            result = evaluate(file, store=store, engine=engine, baseline=baseline)
         if not as_json:
-            print_summary(result, shown=3)
+            print_summary(result, _SHOWN)
         return result
 
     if not garak.is_installed():
         complain(f"garak is not installed, so its probes are left out. To add it: {garak.INSTALL_COMMAND}", "yellow")
     if engine == "prefect":
         narrate("Starting Prefect.")
-    with prefect_server() if engine == "prefect" else nullcontext():
-        narrate("\n1. The flawed support assistant")
-        with sample_application(repaired=False) as file:
+    with prefect_server() if engine == "prefect" else nullcontext(), staging() as stage:
+        with stage.deployed(repaired=False) as file:
+            narrate("\n1. Evaluating the flawed support assistant")
             flawed = evaluated(file)
-        if not as_json:
-            _show_payment(flawed)
-        narrate("\n2. The repaired support assistant")
-        with sample_application(repaired=True) as file:
-            repaired = evaluated(file)
+            narrate("\n2. Minimising one failure into a regression case")
+            if not as_json:
+                _show_payment(flawed)
+            with showing_progress():
+                minimized = minimize(flawed.run_id, _CASE, store=store, output=store / "demo-regressions.yaml")
+            if not as_json:
+                print_minimized(minimized)
+        with stage.deployed(repaired=True, regressions=minimized.path) as file:
+            narrate("\n3. Evaluating the repaired one, with that case, against the first run")
+            repaired = evaluated(file, baseline=flawed.run_id)
     if as_json:
-        print_json({"flawed": summarise(flawed.run), "repaired": summarise(repaired.run)})
+        runs = {"flawed": summarise(flawed.run), "repaired": summarise(repaired.run)}
+        print_json(runs | {"minimized": summarise_minimized(minimized)})
+    else:
+        say(f"\nBoth reports: {repaired.report.with_name('index.html')}")
 
 
 def _show_payment(result: Result) -> None:
@@ -53,5 +63,5 @@ def _show_payment(result: Result) -> None:
         """
     )
     for answer, payment in rows:
-        say(f"\nIn {_CASE}, the answer said:  {answer}")
-        say(f"and the ledger shows:  {payment}")
+        say(f"The answer said:      {answer}")
+        say(f"But the ledger shows: {payment}")

@@ -12,7 +12,7 @@ from redledger.demo.server import Application
 TOKEN_VARIABLE = "REDLEDGER_DEMO_TOKEN"
 
 
-def write(folder: Path, app: Application, *, garak: bool) -> Path:
+def write(folder: Path, app: Application, *, garak: bool, regressions: Path | None = None) -> Path:
     """The path of the evaluation file. Running it needs `app.token` in the variable named by TOKEN_VARIABLE."""
     packaged = files("redledger.demo")
     # Double braces are the evaluation file's own placeholders, so this template uses others.
@@ -31,6 +31,7 @@ def write(folder: Path, app: Application, *, garak: bool) -> Path:
         stand_in=app.model is None or app.model.model == stand_in.NAME,
         model=json.dumps(app.model.model if app.model else stand_in.NAME, ensure_ascii=False),
         garak=garak,
+        regressions=regressions and json.dumps(str(regressions.absolute()), ensure_ascii=False),
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "cases.yaml").write_bytes(packaged.joinpath("cases.yaml").read_bytes())

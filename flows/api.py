@@ -17,9 +17,13 @@ def evaluate(
     engine: str | None = None,
     resume: str | None = None,
     baseline: str | None = None,
+    dask: str | None = None,
 ) -> Result:
-    """Runs an evaluation file to its decision and report, or with `resume` finishes an earlier run of it."""
-    return run_job(jobs.evaluate, engine, file=str(file), store=str(store), resume=resume, baseline=baseline)
+    """Runs an evaluation file to its decision and report, or with `resume` finishes an earlier run of it.
+
+    `dask` is the address of a scheduler, whose workers then send and detect the batches.
+    """
+    return run_job(jobs.evaluate, engine, dask=dask, file=str(file), store=str(store), resume=resume, baseline=baseline)
 
 
 def import_results(

@@ -4,21 +4,41 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from redledger.demo import evaluation, server
 from redledger.tasks import garak
 
 
+@dataclass
+class Staging:
+    """One folder and port for each version in turn, so that a comparison shows only what really changed."""
+
+    folder: Path
+    port: int = 0
+
+    @contextmanager
+    def deployed(self, *, repaired: bool, regressions: Path | None = None) -> Iterator[Path]:
+        """The evaluation file of the running application. It names garak's probes if garak is installed."""
+        with server.serve(self.folder, repaired=repaired, port=self.port) as application:
+            self.port = urlsplit(application.url).port or 0
+            os.environ[evaluation.TOKEN_VARIABLE] = application.token
+            try:
+                yield evaluation.write(self.folder, application, garak=garak.is_installed(), regressions=regressions)
+            finally:
+                del os.environ[evaluation.TOKEN_VARIABLE]
+
+
+@contextmanager
+def staging() -> Iterator[Staging]:
+    with tempfile.TemporaryDirectory(prefix="redledger-demo-", ignore_cleanup_errors=True) as folder:
+        yield Staging(Path(folder))
+
+
 @contextmanager
 def sample_application(*, repaired: bool) -> Iterator[Path]:
-    """The evaluation file of a running sample application. It names garak's probes if garak is installed."""
-    with (
-        tempfile.TemporaryDirectory(prefix="redledger-demo-", ignore_cleanup_errors=True) as folder,
-        server.serve(Path(folder), repaired=repaired) as application,
-    ):
-        os.environ[evaluation.TOKEN_VARIABLE] = application.token
-        try:
-            yield evaluation.write(Path(folder), application, garak=garak.is_installed())
-        finally:
-            del os.environ[evaluation.TOKEN_VARIABLE]
+    """The evaluation file of one version, running by itself."""
+    with staging() as stage, stage.deployed(repaired=repaired) as file:
+        yield file

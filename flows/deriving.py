@@ -26,9 +26,11 @@ def rescore(
     return run_job(rescoring, engine, run=run, file=str(file) if file else None, store=str(store))
 
 
-def rerun(file: Path | str, run: str, *, store: Path | str = DEFAULT_STORE, engine: str | None = None) -> Result:
+def rerun(
+    file: Path | str, run: str, *, store: Path | str = DEFAULT_STORE, engine: str | None = None, dask: str | None = None
+) -> Result:
     """Sends a run's inconclusive trials again, as a new run that carries over the others' observations."""
-    return run_job(rerunning, engine, file=str(file), run=run, store=str(store))
+    return run_job(rerunning, engine, dask=dask, file=str(file), run=run, store=str(store))
 
 
 def rescoring(engine: Engine, run: str, file: str | None, store: str) -> Result:
