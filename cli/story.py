@@ -1,6 +1,7 @@
 """What `demo` does and prints: flawed, blocked, minimised, repaired, compared, accepted."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from redledger.cli.minimizing import print_minimized, summarise_minimized
@@ -42,7 +43,7 @@ def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
             with showing_progress():
                 minimized = minimize(flawed.run_id, _CASE, store=store, output=store / "demo-regressions.yaml")
             if not as_json:
-                print_minimized(minimized)
+                print_minimized(replace(minimized, suite_line=None))  # the next step lists it
         with stage.deployed(repaired=True, regressions=minimized.path) as file:
             narrate("\n3. Evaluating the repaired one, with that case, against the first run")
             repaired = evaluated(file, baseline=flawed.run_id)
