@@ -123,6 +123,8 @@ def prune(
             )
         for run_id, sources in plan.still_held.items():
             say(f"{run_id} was made from {', '.join(sources)}, and still holds text from there.", "yellow")
+        for folder in plan.leftovers:
+            say(f"{folder} is not a whole run, and may hold text. Delete it if no command is at work.", "yellow")
         if plan.runs:
             say(f"Deleted the raw text of {_counted(len(plan.runs), 'run')}.\nChain head: {pruned.head}")
         else:

@@ -34,6 +34,8 @@ class Pruning:
     """Runs that are old enough, but keep their text since they can still be resumed."""
     still_held: dict[str, list[str]] = field(default_factory=dict)
     """Each remaining run that was made from pruned ones, and so may hold their text, with those runs."""
+    leftovers: list[str] = field(default_factory=list)
+    """Folders in which a command is making a run, or was when it was killed. They may hold any run's text."""
     refused: list[str] = field(default_factory=list)
     """Why each damaged run was left alone. Pruning it would hide the damage."""
 
@@ -59,6 +61,8 @@ def plan_pruning(store: Store, before: date) -> Pruning:
     for run_id in manifests:
         if run_id not in gone and (sources := sorted(_ancestors(run_id, manifests) & gone)):
             plan.still_held[run_id] = sources
+    drafts = (*store.path.glob(".*-*"), *store.path.glob("runs/*"))
+    plan.leftovers = sorted(str(path) for path in drafts if path.is_dir() and not Run(path).manifest_path.exists())
     return plan
 
 

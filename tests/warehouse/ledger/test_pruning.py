@@ -130,12 +130,14 @@ def test_the_plan_names_what_keeps_its_text(store):
     stopped, derived = store.new_run(datetime.now(UTC)), store.new_run(later := datetime(2999, 1, 1, tzinfo=UTC))
     stopped.save(Manifest(run_id=stopped.id, name="x", status="stopped", started_at=datetime.now(UTC), targets=()))
     derived.save(Manifest(run_id=derived.id, name="x", started_at=later, targets=(), parent=parent.id))
+    (draft := store.path / ".draft-killed").mkdir()
     plan = auditing.prune(FUTURE, store=store.path, confirm=lambda plan: False).plan
     assert (plan.runs, plan.unsealed, plan.still_held) == (
         [parent.id, other.id],
         [stopped.id],
         {derived.id: [parent.id]},
     )
+    assert plan.leftovers == [str(draft)]
     [reason] = plan.refused
     assert damaged.id in reason
 
