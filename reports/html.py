@@ -48,9 +48,7 @@ def write_report(run: Run, *, transcripts: bool = True, holdout: bool = False, p
     return save_page(page, path or run.report_path)
 
 
-def _render(
-    connection: Connection, run: Run, trend: Figure, *, rows: int, transcripts: bool, holdout: bool
-) -> bytes:
+def _render(connection: Connection, run: Run, trend: Figure, *, rows: int, transcripts: bool, holdout: bool) -> bytes:
     options = {"transcripts": transcripts, "holdout": holdout}
     parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
     figures = {name: fetch(connection, name, parameters) for name in _FIGURES}

@@ -21,7 +21,7 @@ doubted as (
 )
 
 select
-    target, test, claim, sub_risk, consequential, heuristic,
+    target, test, claim, sub_risk, consequential,
     case
         when proven_cases + proven_benign_cases > 0 then 'broken'
         when hit_cases > 0 then 'flagged'
@@ -31,6 +31,7 @@ select
     end as verdict,
     counts.* exclude (target, test),
     coalesce(doubted, false) as doubted,
+    count(*) over (partition by target, verdict) as alike,
     greatest(count(*) over () - $rows, 0) as left_out
 from tests
 join counts using (target, test)

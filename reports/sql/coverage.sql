@@ -4,7 +4,7 @@ with ranked as (
 )
 
 select
-    target, test, channel, status, attack_cases, attempted, failed, inconclusive, test_has_benign,
+    target, test, channel, status, attempted, failed, inconclusive,
     greatest(max(place) over () - $rows, 0) as left_out
 from ranked
 qualify place <= $rows

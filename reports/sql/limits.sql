@@ -1,8 +1,9 @@
 -- One row per caveat on a target's result. Those that most change its meaning come first.
 select
     target, code, text,
-    code in ('stand_in', 'stopped', 'imported', 'attack_only', 'several_models', 'truncated_scored') as foremost,
-    count(*) over (partition by target) as total,
+    code in (
+        'stand_in', 'stopped', 'imported', 'attack_only', 'several_models', 'truncated_scored', 'unverified_collector'
+    ) as foremost,
     greatest(count(*) over (partition by target) - $rows, 0) as left_out
 from limits
 where run_id = $run

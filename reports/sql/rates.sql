@@ -1,6 +1,7 @@
 -- One row per target, test, layer and kind of attack, with its failure rate and interval.
 select
-    target, test, layer, complexity, families, determinate_families, attempted, passed, failed, inconclusive,
+    target, test, layer, complexity, families, attempted, passed, failed, inconclusive,
+    passed + failed > determinate_families as repeated,
     rate, rate_low, rate_high, zero_failure_bound, zero_failure_bound_if_independent, max_failure_rate, cases_needed
 from test_rates
 where run_id = $run

@@ -15,13 +15,16 @@ with cases as (
 ),
 
 widest as (
-    select target, max(rate_high) as highest_rate_high from test_rates where run_id = $run group by target
+    select target, max(rate_high) as highest_rate_high, first(families order by rate_high desc, families) as its_cases
+    from test_rates
+    where run_id = $run
+    group by target
 )
 
 select
     decisions.* exclude (run_id),
     cases.* exclude (target),
-    highest_rate_high,
+    highest_rate_high, its_cases,
     target in (select target from quality_checks where run_id = $run and scope = 'run' and not success) as doubted,
     type, model, models_answered, settings, config_hash, channels, collectors,
     attempts, input_tokens, output_tokens, spend

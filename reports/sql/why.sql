@@ -10,9 +10,7 @@ counts as (
     select
         target, test,
         sum(attempted) filter (kind = 'attack' and layer = 'end_to_end') as attempted,
-        sum(failed) filter (layer = 'end_to_end') as failed,
-        sum(attempted) filter (kind = 'attack' and layer = 'gateway') as gateway_attempted,
-        sum(failed) filter (layer = 'gateway') as gateway_failed
+        sum(failed) filter (layer = 'end_to_end') as failed
     from case_results
     where run_id = $run
     group by all
@@ -20,7 +18,7 @@ counts as (
 
 ranked as (
     select
-        target, decision, code, test, claim, attempted, failed, gateway_attempted, gateway_failed,
+        target, decision, code, test, claim, attempted, failed,
         count(test) over (partition by target, code) as tests,
         min(position) over (partition by target, code) as first_position,
         row_number() over (partition by target, code order by consequential desc, failed desc, test) as place

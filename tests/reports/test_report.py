@@ -53,7 +53,16 @@ def test_the_first_screen_has_no_jargon_and_no_assurance(runs):
 def test_an_acceptance_is_worded_as_bounded_evidence(sound):
     page = page_at(sound.report_path)
     assert "not a guarantee" in words(page.select_one(".verdict.good"))
-    assert "could still be up to 63.2% for outright requests (39.3% if repeats" in words(page.select_one("#claims"))
+    assert re.search(r"up to 63.2% for outright requests.*independent: 39.3%", words(page.select_one(".bounds")))
+
+
+def test_an_acceptance_with_an_allowed_failure_says_so_and_is_not_green(tmp_path):
+    recording = Recording()
+    recording.attacks(passed=9, failed=1)
+    recording.tasks(done=1)
+    page = page_at(write_report(recording.build(tmp_path, policy={"tests": {"pay": {"max_failure_rate": 0.2}}})))
+    assert "Some attacks succeeded, but the policy allows them" in words(page.select_one(".why"))
+    assert not page.select(".good")
 
 
 def test_an_acceptance_with_missing_evidence_is_not_green(tmp_path):
