@@ -52,6 +52,8 @@ class Delivery:
     row: Row
     fault: Fault | None = None
     before: dict[str, Before] = field(default_factory=dict)
+    unread: bool = False
+    """Whether a collector failed."""
     exchanges_written: int = 0
     earlier_exchanges: int = 0
     """Those that an interrupted process journalled."""
@@ -109,6 +111,7 @@ class Courier:
             for reading in readings:
                 if reading.collector in doubted:
                     reading.fault = reading.fault or Fault(Gap.COLLECTOR_FAILED, _VALUE_LOST)
+            delivery.unread = any(reading.fault for reading in readings)
             effects = self.rows.effects(delivery.job, attempt, readings)
             journal.write(attempt.id, effects=effects, exchanges=self._new_exchanges(delivery), collected=True)
             if self._tears_down:

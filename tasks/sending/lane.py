@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 
-from redledger.spec.vocabulary import Purpose
+from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.attempt import Fault
 from redledger.tasks.sending.courier import Courier, Delivery
 from redledger.tasks.sending.faults import MAX_RETRY_AFTER_S, backoff_s
@@ -54,10 +54,22 @@ class Lane:
             may_retry = failures < retries and not (self._probe is asyncio.current_task() and self._session.exhausted())
             delivery = await self._attempt(job, earlier + failures + 1, slot, journal, may_retry=may_retry)
             if delivery.row["final"]:
+                if delivery.fault and self._is_locked_out(delivery):
+                    self._give_up(delivery.fault)
                 return delivery.fault
             failures += 1
             self._session.used["requests"] += 1  # the first try is set aside in the budget
             await asyncio.sleep(backoff_s(failures))
+
+    def _is_locked_out(self, delivery: Delivery) -> bool:
+        """A trial sent now would have effects that are never read, and no repaired key could make it count."""
+        refused = delivery.row["fault"] == Gap.UNAUTHORIZED and delivery.unread
+        return refused and delivery.job.trial_id == "health:first" and not self._answers
+
+    def _give_up(self, fault: Fault) -> None:
+        cause = self.courier.rows.fault(fault)
+        self._session.give_up(self._target.name, f"{cause['fault']}: {cause['fault_detail']}")
+        self._limiter.close()
 
     async def _admit(self, turn: Turn) -> Slot | None:
         slot = await self._limiter.acquire(turn)
@@ -124,9 +136,7 @@ class Lane:
             retries = self._target.retries * (2 if answers else 1)
             fault = await self.verify(health_job(self._target, "first"), 0, Unrecorded(), retries)
             if fault and self._answers == answers and not self._session.exhausted():
-                cause = self.courier.rows.fault(fault)
-                self._session.give_up(self._target.name, f"{cause['fault']}: {cause['fault_detail']}")
-                self._limiter.close()
+                self._give_up(fault)
         finally:
             self._limiter.probing = False
             self._limiter.serve()

@@ -109,7 +109,7 @@ class Session:
         return float(self._shared["paused_until"].get(target, 0)) - time.time()
 
     def give_up(self, target: str, cause: str) -> None:
-        text = f"Sending stopped early, as neither trials nor a harmless request were answered ({cause})."
+        text = f"Sending stopped early, as not even a harmless request was answered ({cause})."
         self._stops.setdefault(target, {"target": target, "code": "target_stopped", "text": text})
 
     def gave_up(self, target: str) -> bool:
