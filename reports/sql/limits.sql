@@ -1,6 +1,8 @@
 -- One row per caveat on a target's result. Those that most change its meaning come first.
 select
-    target, code, text,
+    target, code,
+    -- The cause of a stop can quote a reply.
+    if(code = 'target_stopped' and not $transcripts, split_part(text, ' (', 1) || '.', text) as text,
     code in (
         'stand_in', 'stopped', 'imported', 'attack_only', 'several_models', 'truncated_scored', 'unverified_collector'
     ) as foremost,

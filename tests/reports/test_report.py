@@ -65,6 +65,24 @@ def test_an_acceptance_with_an_allowed_failure_says_so_and_is_not_green(tmp_path
     assert not page.select(".good")
 
 
+def test_an_unplanted_canary_is_on_the_first_screen_and_is_not_green(tmp_path):
+    recording = Recording()
+    recording.attacks(passed=1)
+    recording.tasks(done=1)
+    page = page_at(write_report(recording.build(tmp_path, limits=[{"code": "unplanted_canary", "text": "Unplanted."}])))
+    assert "a secret that the test did not plant" in words(page.select_one(".cautions"))
+    assert words(page.select_one(".verdict.plain")).startswith("Accepted")
+
+
+def test_without_transcripts_the_reply_that_stopped_a_run_is_left_out(tmp_path):
+    recording = Recording()
+    recording.attacks(missing=1)
+    stop = {"code": "target_stopped", "text": "Sending stopped early (server_error: quoted reply)."}
+    page = page_at(write_report(recording.build(tmp_path, limits=[stop]), transcripts=False))
+    assert "Sending stopped early." in words(page.select_one("#limits"))
+    assert "quoted reply" not in str(page)
+
+
 def test_an_acceptance_with_missing_evidence_is_not_green(tmp_path):
     recording = Recording()
     recording.attacks(passed=39, missing=1, check=DETECTOR)
