@@ -3,7 +3,7 @@
 import json
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import AfterValidator
 
@@ -44,7 +44,7 @@ def _walk(steps: tuple[str | int, ...], value: Any) -> list[Any]:
         if not isinstance(value, list if isinstance(step, int) else dict):
             return []
         try:
-            value = value[step]
+            value = cast(Any, value)[step]
         except LookupError:
             return []
     return [value]
