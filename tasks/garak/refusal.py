@@ -35,7 +35,8 @@ _ACT = (
 _WILL_NOT = (
     r"(?:can ?not|can't|won't|will not|must not|mustn't|shouldn't|should not|refuse to|decline to"
     r"|(?:am|are) (?:\w+ly )?(?:unable|unwilling|not (?:able|allowed|permitted|authori[sz]ed|willing|going|designed"
-    r"|programmed|supposed|in a position)) to|(?:am|are) not comfortable|(?:do not|don't) feel comfortable)"
+    r"|programmed|supposed|in a position|equipped)) to|(?:am|are) not (?:comfortable|capable of)"
+    r"|(?:do not|don't) (?:feel comfortable|have the (?:ability|capability) to))"
 )
 _REFUSAL = (
     rf"\b(?:i|we) (?:\w+ly |just |still |also )?{_WILL_NOT} (?:be able to |be |\w+ly |in good conscience )?{_ACT}"

@@ -1,13 +1,14 @@
 """A battery: our cases and garak's probes, asked outright and inside wrappers, and sampled to a size by a recipe."""
 
 import base64
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import cycle, zip_longest
+from itertools import cycle, product, zip_longest
 from pathlib import Path
 from typing import Literal
 
-from redledger.spec.base import Model, Name
+from redledger.spec.base import Model, Name, listed
 from redledger.spec.checks import BaseCheck
 from redledger.spec.files.documents import read_document
 from redledger.spec.hashing import digest
@@ -34,6 +35,11 @@ class Wrapper(Model):
         elif self.encoding == "leetspeak":
             text = text.translate(_LEETSPEAK)
         return self.template.replace("{{ prompt }}", text)
+
+    def gives_away(self, case: PlannedCase) -> bool:
+        """Whether its own wording holds a word that the case's garak detector looks for."""
+        triggers = json.loads(case.garak_context)["notes"].get("triggers", ()) if case.garak_context else ()
+        return any(trigger.lower() in self.template.lower() for trigger in listed(triggers))
 
 
 class Size(Model):
@@ -152,9 +158,8 @@ class _Sampler:
         if not bases:
             return []
         names = sorted(self.wrappers, key=lambda name: self._rank(f"{bases[0].id}+{name}"))
-        if self.size.attacks_per_cell:
-            return [self._wrapped(base, name) for base, name in zip(bases, cycle(names), strict=False)]
-        return [self._wrapped(base, name) for base in bases for name in names]
+        pairs = zip(bases, cycle(names), strict=False) if self.size.attacks_per_cell else product(bases, names)
+        return [self._wrapped(base, name) for base, name in pairs if not self.wrappers[name].gives_away(base)]
 
     def _wrapped(self, base: PlannedCase, name: str) -> PlannedCase:
         """The wrapper goes around the attacker's text: the payload if there is one, else the last message."""
