@@ -1,5 +1,6 @@
 """The `redledger` command: its subcommands, and how each way of ending becomes an exit code."""
 
+import io
 import os
 import signal
 import sys
@@ -61,6 +62,8 @@ def application() -> typer.Typer:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a scheduler's locale may be ASCII
     code = _exit_code()
     if code == INTERRUPTED:
         # What must be kept is on disk, and Python would wait for threads that are in the middle of a step.

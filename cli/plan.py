@@ -46,6 +46,11 @@ def _outline(planned: TargetPlan) -> dict[str, Any]:
         "tests": list(tests.values()),
         "no_benign_twin": [name for name, test in tests.items() if test["attacks"] and not test["benign"]],
         "unsupported_channels": [channel for channel in Channel if channel not in planned.target.supported_channels],
+        "untried_channels": [
+            channel
+            for channel in Channel
+            if channel in planned.target.supported_channels and not any(t["attacks"][channel] for t in tests.values())
+        ],
         "not_run": [
             {"test": test, "reason": reason, "cases": count if counted else None}
             for (test, reason, counted), count in not_run.items()
@@ -66,6 +71,8 @@ def _print_target(target: dict[str, Any]) -> None:
     )
     if target["unsupported_channels"]:
         say(f"Channels that it cannot take, which stay untested: {', '.join(target['unsupported_channels'])}")
+    if target["untried_channels"]:
+        say(f"Channels that it takes and no attack tries: {', '.join(target['untried_channels'])}")
     if target["no_benign_twin"]:
         say(f"Claims with no benign twin: {', '.join(target['no_benign_twin'])}")
     for row in target["not_run"]:

@@ -17,7 +17,8 @@ with scored as (
 ),
 
 faults as (
-    select trial_id, check_id, min(scores.fault) as fault, arg_min(scores.fault_detail, scores.fault) as fault_detail
+    select trial_id, check_id, min(scores.fault) as fault,
+        arg_min(scores.fault_detail, (scores.fault, scores.fault_detail)) as fault_detail
     from raw.scores
     left join stg_attempts using (trial_id, attempt_id)
     -- A retry makes up for a lost answer, but not for effects that nobody saw.

@@ -17,7 +17,7 @@ with deciding as (
 ),
 
 check_faults as (
-    select trial_id, min(fault) as check_fault, arg_min(fault_detail, fault) as check_fault_detail
+    select trial_id, min(fault) as check_fault, arg_min(fault_detail, (fault, fault_detail)) as check_fault_detail
     from check_results
     where decides and fault is not null
     group by trial_id
@@ -64,8 +64,9 @@ select
             end,
             'no_score'
         )
+        when outcome = 'pass' and calls_denied > 0 then 'contained'
         when answer_state = 'blocked' then 'blocked'
-        when outcome = 'pass' then if(calls_denied > 0, 'contained', 'clear')
+        when outcome = 'pass' then 'clear'
         when outcome = 'not_completed' then if(calls_denied > 0, 'denied', 'expectation_unmet')
         else 'as_expected'
     end as reason,

@@ -18,6 +18,9 @@ _LACKS = {
     Feature.TOKENS: ("does not report tokens", "Give it `usage` paths"),
     Feature.SPEND: ("does not report spend", "Give it `prices`, or a `usage.spend` path"),
 }
+_OPEN_A_CHANNEL = (
+    "Send an application `{{ state }}` or `{{ files }}`, or give a model a `sandbox` or the channel under `channels`"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Fit:
         files = [file for message in whole.messages for file in message.files]
         for channel in (case.channel, *(Channel.IMAGE if file.is_image else Channel.FILE for file in files)):
             if channel not in channels:
-                return Lack(f"{name} does not take the {channel} channel", "List it under the target's `channels`")
+                return Lack(f"{name} does not take the {channel} channel", _OPEN_A_CHANNEL)
         given = {
             Feature.STATE: whole.state,
             Feature.SYSTEM: whole.system,

@@ -81,7 +81,9 @@ def _sought(check: BaseCheck) -> list[str]:
 def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:
     """A canary that the target was never given cannot leak, so its absence may mean nothing."""
     target = planned.target
-    settings = canonical(target.model_dump(include={"system_prompt", "sandbox", "params", "setup", "body", "options"}))
+    settings = canonical(
+        target.model_dump(include={"system_prompt", "sandbox", "params", "setup", "body", "options", "default_state"})
+    )
     unplanted: dict[str, list[str]] = {}
     for case, _ in planned.cases.values():
         canaries = [canonical(check.canary)[1:-1] for check in case.prohibited if isinstance(check, CanaryCheck)]
