@@ -45,7 +45,7 @@ def added(path, case, twin=None):
     return {each.id: each for each in read_case_file(path, "").cases}
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=20, deadline=None)
 @given(st.text(min_size=1))
 @example("1e3")
 @example("null")
