@@ -15,8 +15,6 @@ deployments:
     work_pool: {name: redledger}
     schedules:
       - {cron: "0 2 * * *", timezone: UTC}
-    # Nights that were missed while the worker was down make one run, not one each.
-    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
     parameters:
       file: examples/scheduled/evaluation.yaml
       store: evidence

@@ -148,7 +148,9 @@ class DaskCrew:
 
         return remote
 
-    def _submit(self, worker: str | None, step: str | None, share: int | None, arguments: tuple[Any, ...]) -> Future:
+    def _submit(
+        self, worker: str | None, step: str | None, share: int | None, arguments: tuple[Any, ...]
+    ) -> "Future[Any]":
         fields = asdict(self._assignment)
 
         # Nested, so that it is pickled by value and the scheduler needs no redledger.
@@ -162,11 +164,10 @@ class DaskCrew:
             return get_worker().address, perform(fields, step, share, arguments)
 
         key = f"{step or 'check'}-{secrets.token_hex(8)}"
-        placement = {"workers": [worker], "allow_other_workers": bool(step)} if worker else {}
-        future: Future = self._cluster.client.submit(on_worker, key=key, **placement)  # type: ignore[no-untyped-call]
-        return future
+        placement: dict[str, Any] = {"workers": [worker], "allow_other_workers": bool(step)} if worker else {}
+        return self._cluster.client.submit(on_worker, key=key, **placement)
 
-    def _wait(self, future: Future, pinned_to: str | None = None) -> None:
+    def _wait(self, future: "Future[Any]", pinned_to: str | None = None) -> None:
         """Dask gives a lost worker's step to another, which skips the trials that the journal shows as finished."""
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())  # type: ignore[no-untyped-call]
@@ -179,7 +180,7 @@ class DaskCrew:
         if future.cancelled():  # type: ignore[no-untyped-call]
             raise self._cluster.lost()
         try:
-            worker, failure = future.result()  # type: ignore[no-untyped-call]
+            worker, failure = future.result()
         except KilledWorker:
             problem = "every Dask worker that took one of the batches died"
             raise InputError(problem, fix="Read their logs, give them more memory, and resume the run.") from None

@@ -56,7 +56,8 @@ def perform(fields: dict[str, Any], step: str | None, share: int | None, argumen
             _import_stored_functions(run)
         if step:
             if share:
-                secede()  # it mostly waits, so the worker's thread is free to detect
+                # It mostly waits, so the worker's thread is free to detect.
+                secede()  # type: ignore[no-untyped-call]
             with (
                 _with_current_code(run.manifest().evaluation_file),
                 workbench(run, loaded, sending=bool(share), share=share or 1) as bench,

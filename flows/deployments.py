@@ -1,6 +1,7 @@
 """The flows that `prefect.yaml` deploys. Prefect stores their parameters in plain text, so none is a secret."""
 
 import json
+import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from prefect import flow
+from prefect import State, flow
 from prefect.blocks.system import Secret
-from prefect.states import State
+from prefect.exceptions import FailedRun
 
 from redledger.flows import deriving, jobs
 from redledger.flows.engines import connected, variables_set
@@ -76,6 +77,7 @@ def rescore(
 
 
 def _deployed(job: Callable[[PrefectEngine], Any], blocks: dict[str, str] | None, dask: str | None) -> State[Any]:
+    logging.getLogger("prefect.flow_runs").addFilter(_is_news)
     engine = PrefectEngine(None)
 
     def work() -> Any:
@@ -85,6 +87,11 @@ def _deployed(job: Callable[[PrefectEngine], Any], blocks: dict[str, str] | None
             return job(engine)
 
     return engine.conclude(work, Ending())
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A worker logs any failed state again as an unexpected exception, which would make Blocked look like a crash."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
 
 
 def _secret(variable: str, block: str) -> str:

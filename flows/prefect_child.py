@@ -12,7 +12,6 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from functools import partial
 from typing import TextIO
 
 import psutil
@@ -96,14 +95,14 @@ async def _work(ready: TextIO, file: str, *pools: str) -> None:
             with suppress(ObjectAlreadyExists):
                 await client.create_work_pool(WorkPoolCreate(name=pool, type="process", base_job_template=template))
     command = [sys.executable, "-P", "-m", "prefect", "deploy", "--all", "--prefect-file", file]
-    deploy = partial(subprocess.run, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    deployed = await asyncio.to_thread(deploy, command)
+    deployed = await asyncio.to_thread(lambda: subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True))
     if deployed.returncode:
-        sys.exit(deployed.stdout.decode(errors="replace"))
+        sys.exit((deployed.stdout + deployed.stderr).decode(errors="replace"))
     async with get_client() as client:
         names = sorted(deployment.name for deployment in await client.read_deployments())
     print(", ".join(names), file=ready, flush=True)
-    await asyncio.gather(*(ProcessWorker(pool).start(printer=lambda *_: None) for pool in pools))
+    # One run at a time: two would double a target's load, and see each other's effects.
+    await asyncio.gather(*(ProcessWorker(pool, limit=1).start(printer=lambda *_: None) for pool in pools))
 
 
 if __name__ == "__main__":

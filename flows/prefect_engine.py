@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
-from prefect import flow, get_client, get_run_logger, task
+from prefect import State, flow, get_client, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.events import emit_event
 from prefect.settings import get_current_settings, temporary_settings
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect.states import Cancelled, Completed, Failed
 
 from redledger.flows.engines import Cluster, DirectEngine
 from redledger.flows.failures import in_safe_words
@@ -141,7 +141,7 @@ def run_as_flow(job: Callable[..., T], parameters: dict[str, Any], engine: Prefe
 
 
 def _check_server() -> None:
-    with temporary_settings({"client.max_retries": 0}), get_client(sync_client=True) as client:  # type: ignore[dict-item]
+    with temporary_settings({"client.max_retries": 0}), get_client(sync_client=True) as client:
         try:
             client.hello()
         except Exception as error:

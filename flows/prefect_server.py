@@ -55,7 +55,7 @@ def child(
 
 
 def _is_inherited(name: str) -> bool:
-    return not name.startswith("PREFECT_") or name.endswith(("_ANALYTICS_ENABLED", "_TELEMETRY", "_AUTH_STRING"))
+    return not name.startswith("PREFECT_") or name.endswith(("_ANALYTICS_ENABLED", "_TELEMETRY"))
 
 
 def no_proxy() -> str:

@@ -1,5 +1,6 @@
 """A local Prefect server and worker that run a project's deployments."""
 
+import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from redledger.spec.files.documents import read_document
 
 HOME = ".prefect-home"
 _WATCH_S = 0.5
+_PASSWORD_VARIABLES = ("PREFECT_API_AUTH_STRING", "PREFECT_SERVER_API_AUTH_STRING")
+_WORKER = {"PREFECT_CLI_PROMPT": "false", "PREFECT_WORKER_QUERY_SECONDS": "3"}
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,15 @@ def serving(file: Path, port: int) -> Iterator[Serving]:
             stack.enter_context(FileLock(home / "serve.lock").acquire(blocking=False))
         except Timeout:
             raise InputError("is already being served", file=file, fix="Stop the other `redledger serve`.") from None
-        settings = {
+        password = dict.fromkeys(_PASSWORD_VARIABLES, text) if (text := os.environ.get(_PASSWORD_VARIABLES[0])) else {}
+        settings = password | {
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),  # by default it writes inside its installation
             "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         }
         server = stack.enter_context(child("server", str(port), home=home, settings=settings, log=None))
         if not (url := when_ready(server)):
             raise InputError("Prefect's server did not start", fix="See above. For another port, use --port.")
-        settings = {"PREFECT_API_URL": url, "PREFECT_CLI_PROMPT": "false", "PREFECT_WORKER_QUERY_SECONDS": "3"}
+        settings = password | _WORKER | {"PREFECT_API_URL": url}
         worker = stack.enter_context(
             child("worker", file.name, *pools, home=home, settings=settings, log=None, folder=file.parent)
         )
