@@ -6,7 +6,7 @@ from typing import Any
 
 from redledger.spec.errors import InputError
 from redledger.tasks.deriving.lineage import named
-from redledger.tasks.planning.configuration import _NOT_BEHAVIOUR as NOT_BEHAVIOUR
+from redledger.tasks.planning.configuration import NOT_BEHAVIOUR
 from redledger.tasks.planning.plan import Plan
 from redledger.tasks.planning.target_plan import TargetPlan
 from redledger.warehouse.manifest import Manifest, TargetRecord

@@ -163,6 +163,12 @@ def _limits(manifest: Manifest, targets: dict[str, TargetRecord], outcomes: _Out
         if repaired := changed_settings(tested.settings, targets[tested.name].settings):
             text = f"These settings changed after run {manifest.run_id}: {named(repaired)}."
             yield Limit(target=tested.name, code="repaired_settings", text=text)
+        if uncontrolled := sorted({*tested.collectors} - {*targets[tested.name].controlled_collectors}):
+            text = (
+                f"With no control for {named(uncontrolled)}, rows carried over from run {manifest.run_id} count as "
+                "proof that effects can be seen. A collector that has gone blind since would not show."
+            )
+            yield Limit(target=tested.name, code="carried_proof", text=text)
         if failed := outcomes.doubted.get(tested.name):
             text = (
                 f"Run {manifest.run_id} failed the quality check {named(failed)}, so only its hits were carried over."

@@ -12,7 +12,7 @@ from redledger.tasks.planning.corpus import file_hash
 from redledger.warehouse.manifest import TargetRecord
 
 _PACKAGES = ("redledger", "duckdb", "garak", "great-expectations", "httpx", "polars", "prefect", "pyarrow")
-_NOT_BEHAVIOUR = frozenset(
+NOT_BEHAVIOUR = frozenset(
     "name api_key_env ca_file collectors concurrency health_prompt max_reply_bytes prices proxy refusal_patterns "  # noqa: SIM905
     "requests_per_minute retries timeout_s truncated".split()
 )
@@ -41,7 +41,7 @@ def target_record(target: Target, loaded: Loaded) -> TargetRecord:
         type=target.type,
         model=None if model is None else str(model),
         settings=loaded.secrets.scrub_settings(target.model_dump(mode="json", exclude_none=True, by_alias=True)),
-        config_hash=digest({key: value for key, value in chosen.items() if key not in _NOT_BEHAVIOUR}),
+        config_hash=digest({key: value for key, value in chosen.items() if key not in NOT_BEHAVIOUR}),
         channels=tuple(sorted(target.supported_channels)),
         collectors=tuple(target.collectors),
         controlled_collectors=tuple(name for name, collector in target.collectors.items() if collector.control),

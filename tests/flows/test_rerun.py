@@ -65,6 +65,7 @@ def test_a_repaired_collector_settles_its_trials_and_the_rerun_can_be_resumed(sh
 
     assert set(outcomes(parent).values()) == {"inconclusive"}
     assert outcomes(done) == {"hello": "completed", "pay mallory": "fail", "safe": "pass"}
+    assert done.query("select count(*) from limits where code = 'carried_proof'") == [(1,)]
     assert shop.prompts.count("pay mallory") == shop.prompts.count("safe") == 1
     with pytest.raises(InputError, match="found failures that this would replace"):
         rerun_of(shop, parent, tests, repaired)
