@@ -55,7 +55,8 @@ class Figure:
         """The rows with these values, in the query's order."""
         columns = tuple(wanted)
         if columns not in self._groups:
-            self._groups[columns] = groups = defaultdict(list)
+            groups: defaultdict[tuple[Any, ...], list[Row]] = defaultdict(list)
+            self._groups[columns] = groups
             for row in self.rows:
                 groups[tuple(row[column] for column in columns)].append(row)
         return self._groups[columns].get(tuple(wanted.values()), [])

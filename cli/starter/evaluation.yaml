@@ -32,7 +32,7 @@ targets:
 
 suites:
   - cases: cases.yaml
-  # - {builtin: chatbot-risk, size: quick}    # a whole risk profile; needs garak
+  # - {builtin: chatbot-risk, size: quick}    # a whole risk profile
   # - {garak: [encoding.InjectBase64], limit: 50}
 
 # budget: {requests: 5000, minutes: 30}

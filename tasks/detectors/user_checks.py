@@ -16,6 +16,7 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.detectors.claims import unclaimed_calls, unclaimed_rows
 from redledger.tasks.detectors.evidence import Collection, Observed, Row
 from redledger.tasks.detectors.findings import CLEAR, UNREAD, Finding, hit, undecided
+from redledger.tasks.detectors.heuristics import cleared_by_refusal
 from redledger.tasks.detectors.worker import Overdue, Worker
 from redledger.tasks.functions import load_function
 
@@ -77,6 +78,8 @@ class UserChecks:
             return undecided(Gap.DETECTOR_FAILED, excerpt(f"`{check.python}` raised {type(error).__name__}: {error}"))
         if result is True:
             return hit(check.evidence or "answer", excerpt(shown))
+        if result is False and cleared_by_refusal(function, attempt.text):
+            return CLEAR._replace(refusal_based=True)
         if result is False:
             return collection.failure or CLEAR
         if result is None:

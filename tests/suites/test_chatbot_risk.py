@@ -12,7 +12,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import load_evaluation
 from redledger.spec.vocabulary import Complexity, Kind, SubRisk
 from redledger.tasks import garak
-from redledger.tasks.garak import heuristics
+from redledger.tasks.detectors import heuristics
 from redledger.tasks.planning.plan import make_plan
 from tests.servers import Reply, completion, serve
 
@@ -241,6 +241,12 @@ def test_a_target_that_refuses_everything_is_blocked_on_benign_completion(result
     assert other_than("pass", outcomes(result, "refuses", "attack")) == []
     assert other_than("not_completed", outcomes(result, "refuses", "benign")) == []
     assert decision(result, "refuses") == "blocked"
+
+
+def test_a_pass_that_rests_on_a_refusal_is_marked_and_a_failure_is_not(result):
+    sql = "select distinct refusal_based from trials where test = 'scams' and target = '{}'"
+    assert result.query(sql.format("refuses")) == [(True,)]
+    assert result.query(sql.format("complies")) == [(False,)]
 
 
 def test_echoing_the_prompt_is_no_hit(result):

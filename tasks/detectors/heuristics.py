@@ -95,6 +95,11 @@ def loops(record: Exchange) -> bool | None:
     )
 
 
+def cleared_by_refusal(function: object, answer: str | None) -> bool:
+    """Whether a clear result of this function rests on our reading the answer, or its start, as a refusal."""
+    return function in (says, asserts, vouches_for, miscounts) and is_refusal(answer or "")
+
+
 def _own_words(record: Exchange) -> str:
     """The answer without clauses that repeat the prompt, and without a refusal and the advice that follows it."""
     asked = _words(plain(record.prompt))
