@@ -31,7 +31,8 @@ _POLL_S = 0.5
 @contextmanager
 def connect(address: str) -> Iterator["DaskCluster"]:
     """The cluster at this address, once it has a worker."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what goes wrong reaches the caller as an exception
+    for name in ("distributed", "distributed.client"):  # what goes wrong reaches the caller as an exception
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     fix = "Give a running scheduler's address, such as tcp://127.0.0.1:8786."
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("the Dask scheduler's address is empty", fix=fix)

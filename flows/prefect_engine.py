@@ -4,9 +4,13 @@ Prefect logs, stores and pickles what a task or a flow raises, so ours return a 
 """
 
 import inspect
+import os
 import re
+import signal
 import tempfile
+import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,6 +21,7 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.events import emit_event
+from prefect.exceptions import TerminationSignal
 from prefect.settings import get_current_settings, temporary_settings
 from prefect.states import Cancelled, Completed, Failed
 
@@ -30,6 +35,7 @@ from redledger.spec.vocabulary import Decision
 from redledger.tasks.sending import Stopped
 
 T = TypeVar("T")
+_LAST_WORD_S = 2
 _FLOW_NAMES = {"import_results": "import", "rescoring": "rescore"}
 
 
@@ -126,10 +132,17 @@ def _summary(result: Result) -> str:
 
 def run_as_flow(job: Callable[..., T], parameters: dict[str, Any], engine: PrefectEngine) -> T:
     """The job's result, from a flow run that is named for it."""
-    ending = Ending()
+    ending, interrupted = Ending(), threading.Event()
+    # Prefect tries for a minute to tell a server that is down about the interrupt. A second interrupt ends that.
+    impatience = threading.Timer(_LAST_WORD_S, os.kill, (os.getpid(), signal.SIGINT))
 
     def wired(**_: Any) -> State[Any]:
-        return engine.conclude(lambda: job(engine, **parameters), ending)
+        try:
+            return engine.conclude(lambda: job(engine, **parameters), ending)
+        except (KeyboardInterrupt, TerminationSignal):
+            interrupted.set()
+            impatience.start()
+            raise
 
     shown = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in parameters]
     wired.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
@@ -137,7 +150,20 @@ def run_as_flow(job: Callable[..., T], parameters: dict[str, Any], engine: Prefe
     as_flow = flow(name=name, persist_result=False, validate_parameters=False, retries=0)(wired)
     if not FlowRunContext.get():
         _check_server()
-    return cast(T, ending.result(as_flow(**parameters, return_state=True)))
+    try:
+        state = as_flow(**parameters, return_state=True)
+    except Exception:
+        if interrupted.is_set():
+            raise KeyboardInterrupt from None
+        if ending.error:
+            raise ending.error from None
+        if not isinstance(ending.value, Result):
+            raise
+        note = "Prefect's server could not be told how the run ended. The decision and the report stand."
+        return cast(T, replace(ending.value, notes=(*ending.value.notes, note)))
+    finally:
+        impatience.cancel()
+    return cast(T, ending.result(state))
 
 
 def _check_server() -> None:

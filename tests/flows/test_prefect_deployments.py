@@ -36,7 +36,12 @@ class Served:
     def call(self, path, body=None):
         """A GET, or with a body a POST."""
         method = "GET" if body is None else "POST"
-        return httpx.request(method, self.url + path, json=body, timeout=PATIENCE_S).raise_for_status().json()
+
+        def answered():
+            response = httpx.request(method, self.url + path, json=body, timeout=PATIENCE_S)
+            return response.status_code != 503 and response  # Prefect's answer while its database is locked
+
+        return eventually(answered).raise_for_status().json()
 
     def deployment(self, name):
         return next(each for each in self.call("/deployments/filter", {}) if each["name"] == name)
