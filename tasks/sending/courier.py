@@ -194,6 +194,7 @@ class Courier:
     def _checkpoints(self, delivery: Delivery) -> Iterator[None]:
         """Journals what a slow attempt has shown so far, or a kill would lose a leak in an earlier turn."""
         loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
 
         def note(earlier: Row | None) -> None:
             nonlocal timer
