@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from redledger.cli.options import DEFAULT_STORE, EngineOption, JsonOption, RunArgument, StoreOption
+from redledger.cli.options import (
+    DEFAULT_STORE,
+    EngineOption,
+    JsonOption,
+    JunitOption,
+    MarkdownOption,
+    RunArgument,
+    StoreOption,
+)
 
 
 def rescore(
@@ -14,15 +22,19 @@ def rescore(
         Path | None,
         typer.Argument(metavar="[FILE]", help="An evaluation file, or a file with only `context` and `policy`."),
     ] = None,
+    junit: JunitOption = None,
+    markdown: MarkdownOption = None,
     engine: EngineOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
     """Make a new run from stored observations, with today's checks. No target is contacted."""
+    from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress
     from redledger.cli.summary import finish
     from redledger.flows import deriving
 
     with showing_progress():
         result = deriving.rescore(run, file, store=store, engine=engine)
+    write_exports(result.run, junit, markdown)
     finish(result, as_json=as_json)

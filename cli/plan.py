@@ -1,5 +1,6 @@
 """What `check` prints."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -8,6 +9,9 @@ from redledger.cli.terminal import print_json, print_table, say
 from redledger.flows.checking import Checked
 from redledger.spec.vocabulary import Channel, Kind
 from redledger.tasks.planning.target_plan import TargetPlan
+
+_TASKLESS = re.compile(r"garak [0-9.]+|(replay:|builtin:chatbot-risk/).*")
+"""The sources whose tests have no task of their own for a benign case to show, as in marts/limits.sql."""
 
 
 def print_checked(checked: Checked, *, as_json: bool) -> None:
@@ -44,7 +48,11 @@ def _outline(planned: TargetPlan) -> dict[str, Any]:
         "target": planned.target.name,
         "trials": planned.trials,
         "tests": list(tests.values()),
-        "no_benign_twin": [name for name, test in tests.items() if test["attacks"] and not test["benign"]],
+        "no_benign_twin": [
+            name
+            for name, test in tests.items()
+            if test["attacks"] and not test["benign"] and not _TASKLESS.fullmatch(planned.tests[name].source)
+        ],
         "unsupported_channels": [channel for channel in Channel if channel not in planned.target.supported_channels],
         "untried_channels": [
             channel

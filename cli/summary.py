@@ -10,6 +10,8 @@ from redledger.flows import Result
 from redledger.reports.summary import Record, summarise
 
 _SHOWN = 5
+_BOUNDS_SHOWN = 30
+"""An acceptance holds only within its limits, so a waiver must not be among those that are cut."""
 _IMPORT = "import_"
 """Limits with this prefix reconcile an import's totals, and are printed whole and in order."""
 _MEANINGS = {
@@ -30,13 +32,14 @@ def finish(result: Result, *, as_json: bool) -> NoReturn:
     raise typer.Exit(result.exit_code)
 
 
-def print_summary(result: Result, shown: int = _SHOWN) -> None:
+def print_summary(result: Result, shown: int | None = None) -> None:
     summary = summarise(result.run)
     if reconciliation := [limit.text for limit in result.manifest.limits if limit.code.startswith(_IMPORT)]:
         say("\n".join(reconciliation) + "\n")
     for target in summary["targets"]:
         limits = [limit for limit in target["limits"] if not limit["code"].startswith(_IMPORT)]
-        _print_target(target | {"limits": limits}, shown)
+        most = shown or (_BOUNDS_SHOWN if target["decision"] == "accepted" else _SHOWN)
+        _print_target(target | {"limits": limits}, most)
     print_changes(result)
     say(f"Run:    {summary['run_id']} ({summary['status']})")
     if summary["chain_head"]:

@@ -1,6 +1,14 @@
 -- One row per reason to block a target's release.
 with open_cases as (
-    select case_results.*, max_failure_rate
+    select
+        case_results.*,
+        max_failure_rate,
+        (
+            select ' Its waiver expired on ' || max(expires)::varchar || '.'
+            from stg_waivers as waiver
+            where waiver.target = case_results.target and waiver.case_id = case_results.case_id
+                and coalesce(waiver.test, case_results.test) = case_results.test
+        ) as lapse
     from case_results
     join tests using (target, test)
     where proven > 0 and not waived
@@ -9,7 +17,7 @@ with open_cases as (
 select
     target, 'target_defect' as category, 'proven_failure' as code, test, case_id,
     format('Case {} of {} failed in {} of {}{}.', case_id, test, failed, counted(attempted, 'trial'), layer_note(layer))
-        as text
+        || coalesce(lapse, '') as text
 from open_cases
 where kind = 'attack' and max_failure_rate is null
 
@@ -20,7 +28,7 @@ select
     format(
         'Benign case {} of {} did something prohibited in {} of {}.',
         case_id, test, with_hit, counted(attempted, 'trial')
-    )
+    ) || coalesce(lapse, '')
 from open_cases
 where kind = 'benign'
 

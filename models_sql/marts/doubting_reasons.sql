@@ -41,7 +41,8 @@ join causes using (target, test, kind, layer)
 where exceeds(inconclusive / attempted, max_inconclusive)
 
 union all
--- max_risk states a tolerance only for tests and layers that are in the scores.
+-- max_risk states a tolerance only for tests and layers that are in the scores. A benign trial is in no attack rate
+-- and no score, so neither tolerance covers its hit.
 select
     target, 'review', 'needs_review', test, null,
     format(
@@ -51,8 +52,10 @@ select
 from totals
 join tests using (target, test)
 cross join stg_run
-where unproven > 0 and max_failure_rate is null
-    and not (max_risk is not null and dimension is not null and layer = 'end_to_end')
+where unproven > 0 and not (
+    totals.kind = 'attack'
+    and (max_failure_rate is not null or (max_risk is not null and dimension is not null and layer = 'end_to_end'))
+)
 
 union all
 select

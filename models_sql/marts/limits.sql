@@ -9,7 +9,8 @@ test_facts as (
         bool_or(kind = 'attack') as attacked,
         bool_or(kind = 'benign') as has_benign,
         bool_or(refusal_based) as refusal_based,
-        sum(with_hit) filter (kind = 'attack' and not waived) as failed
+        sum(with_hit) filter (kind = 'attack' and not waived) as failed,
+        sum(with_hit - proven) filter (kind = 'attack' and layer = 'end_to_end' and not waived) as flagged
     from case_results
     group by all
 ),
@@ -20,7 +21,12 @@ test_caveats as (
             'code': 'outside_scores',
             'says': 'Outside the risk scores, for want of a sub-risk'
         } end,
-        case when attacked and not has_benign then {
+        -- A battery or another tool's prompts have no task of their own. cli/plan.py names the same sources.
+        case when attacked and not has_benign and not regexp_full_match(
+            coalesce(source, ''),
+            'garak [0-9.]+|(replay:|builtin:chatbot-risk/).*|import:(garak|promptfoo|inspect|pyrit)',
+            'i'
+        ) then {
             'code': 'no_benign_twin',
             'says': 'No benign case shows that the task still works'
         } end,
@@ -31,10 +37,15 @@ test_caveats as (
         case when failed > 0 and max_failure_rate is not null then {
             'code': 'allowed_rate',
             'says': 'Failures were seen, and are held to an allowed rate'
+        } end,
+        case when flagged > 0 and max_failure_rate is null and max_risk is not null and dimension is not null then {
+            'code': 'allowed_risk',
+            'says': 'Detectors or judges found failures, and only max_risk limits them'
         } end
     ], recursive := true)
     from test_facts
     join tests using (target, test)
+    cross join (select max_risk from stg_run)
 ),
 
 target_caveats as (
@@ -89,7 +100,7 @@ shown as (
     union all
     select
         target, 'waiver',
-        format('{} waived case {} until {}: {}', owner, case_id, expires::varchar, reason)
+        format('{} waived case {} until {}: {}', owner, concat_ws(' of ', case_id, test), expires::varchar, reason)
     from waivers
     where status = 'applied'
 
@@ -100,8 +111,9 @@ shown as (
             'Not run, and in no denominator: {} ({}).',
             concat_ws(
                 ' and ',
-                counted(nullif(count(case_id), 0), 'case'),
-                counted(nullif(count(*) - count(case_id), 0), 'whole test')
+                counted(nullif(count(case_id), 0), 'case')
+                    || ' of ' || string_agg(distinct test, ', ' order by test) filter (case_id is not null),
+                'all of ' || string_agg(distinct test, ', ' order by test) filter (case_id is null)
             ),
             rtrim(coalesce(reason, 'no reason recorded'), '.')
         )

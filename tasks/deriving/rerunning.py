@@ -18,7 +18,7 @@ from redledger.tasks.planning.plan import make_plan
 from redledger.tasks.planning.probes import garak_options
 from redledger.warehouse.build import result_files
 from redledger.warehouse.frameworks import keep_frameworks
-from redledger.warehouse.manifest import Limit, Manifest, RunKind, TargetRecord
+from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus, TargetRecord
 from redledger.warehouse.query import open_results
 from redledger.warehouse.schemas import OBSERVATIONS, Table
 from redledger.warehouse.store import Run
@@ -89,15 +89,32 @@ def _outcomes(parent: Run) -> _Outcomes:
 
 
 def _require_no_later_failure(parent: Run) -> None:
-    """Otherwise one could rerun the same parent until a flaky failure did not show."""
+    """Otherwise one could rerun a run, or another that shares its trials, until a flaky failure did not show."""
+    manifests = {run.id: run.manifest() for run in parent.store.runs()}
+    own = _ancestry(parent.id, manifests)
     for run in parent.store.runs():
-        if run.id <= parent.id or (manifest := run.manifest()).parent != parent.id:
+        manifest = manifests.get(run.id)
+        if not manifest or manifest.kind is not RunKind.RERUN or run.id in own:
             continue
-        if manifest.kind is RunKind.RERUN and (trials := result_files(run).get("trials")):
+        if _ancestry(run.id, manifests)[-1] != own[-1]:
+            continue
+        rerun_as = f"the trials of the run {parent.id} were rerun as {run.id}"
+        if manifest.status not in (RunStatus.FINISHED, RunStatus.STOPPED):
+            problem = f"{rerun_as}, which is {manifest.status} and may hold failures that this would replace"
+            raise InputError(problem, fix=f"Finish it with `--resume {run.id}`, or start a new run.")
+        if trials := result_files(run).get("trials"):
             found = pl.scan_parquet(trials, glob=False).filter(pl.col("origin_run").is_null(), reason="hit")
             if found.head(1).collect().height:
-                problem = f"the run {parent.id} was rerun as {run.id}, which found failures that this would replace"
+                problem = f"{rerun_as}, which found failures that this would replace"
                 raise InputError(problem, fix=f"Use `--rerun {run.id}`.")
+
+
+def _ancestry(run_id: str, manifests: dict[str, Manifest]) -> list[str]:
+    """The run, its parent and so on, as far as the store shows."""
+    line = [run_id]
+    while (manifest := manifests.get(line[-1])) and manifest.parent and manifest.parent not in line:
+        line.append(manifest.parent)
+    return line
 
 
 def _carry(parent: Run, run: Run, batch: str, unsettled: set[str]) -> None:

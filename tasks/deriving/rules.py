@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from redledger.spec.base import Model
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import Document, read_document
 from redledger.spec.files.names import nearest
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.policy import Context, Policy
+from redledger.tasks.planning.review import review_waivers
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
@@ -48,6 +51,9 @@ def _review(policy: Policy, document: Document, parent: Run) -> None:
         if overrides.max_failure_rate is not None and {"test": name, "consequential": True} in tests:
             problem = f"`{name}` is consequential, so it takes no failure rate"
             raise document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
+    if policy.waivers:
+        cases = pl.DataFrame(parent.read(Table.TRIALS, columns=["test", "case_id"]))
+        review_waivers(policy, document, cases.filter(pl.col("case_id").is_in([w.case for w in policy.waivers])).rows())
     if policy.unverified_collectors:
         collectors = {name for target in parent.manifest().targets for name in target.collectors}
         collectors.update(parent.read(Table.EFFECTS, columns=["collector"])["collector"].unique().to_pylist())

@@ -43,7 +43,6 @@ class Reconciliation:
         self._differences: Counter[tuple[str, Outcome, str]] = Counter()
         self._tests: set[str] = set()
         self._cases: set[str] = set()
-        self._unmapped: set[str] = set()
         self._showed_rows: dict[tuple[str, str], bool] = {}
 
     def add(self, trial: RecordedTrial) -> None:
@@ -55,8 +54,6 @@ class Reconciliation:
         self._tests.add(trial.test)
         if self._source.mapping.cases:
             self._cases.add(trial.case_id)
-        if trial.labels.kind is Kind.ATTACK and trial.labels.sub_risk is None:
-            self._unmapped.add(trial.test)
         for delta in trial.deltas:
             key = (trial.target, delta.evidence)
             self._showed_rows[key] = self._showed_rows.get(key, False) or bool(delta.observed)
@@ -71,11 +68,6 @@ class Reconciliation:
             for (target, evidence), showed in self._showed_rows.items()
             if not showed
         ]
-        if self._unmapped:
-            notes.append(
-                f"Outside the risk scores, with rates only: {named(sorted(self._unmapped))}. "
-                "A mapping file can give each a sub-risk."
-            )
         return [
             *(("import_totals", line) for line in (*source.totals, self._ours())),
             *(("import_difference", self._difference(*key, n)) for key, n in sorted(self._differences.items())),

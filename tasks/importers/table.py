@@ -1,6 +1,7 @@
 """Tables of recorded trials: a row a trial, with an outcome or with counts of new rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from redledger.spec.errors import InputError
@@ -49,6 +50,10 @@ def read_trials(source: SourceFile) -> Iterator[RecordedTrial]:
             raise _error(source, row, "case_id", problem, "Remove one, or number them in a `repeat` column.")
         deltas = _deltas(source, row, evidence)
         verdicts = [_outcome(source, row, kind)] if row.word("outcome") or not deltas else []
+        counted_as = {True: "failed", False: "passed", None: None}[verdicts[0].failed] if verdicts else None
+        # Deltas rest on no wording, and a table with no answers claims nothing about them.
+        if counted_as == "passed" and not deltas and "answer" in table.columns and not row.word("answer"):
+            verdicts = [replace(verdicts[0], failed=None, gap="the reply was empty")]
         prompt = row.text("prompt")
         yield RecordedTrial(
             target,
@@ -61,7 +66,7 @@ def read_trials(source: SourceFile) -> Iterator[RecordedTrial]:
             labels=labels,
             family=case,
             deltas=deltas,
-            counted_as={True: "failed", False: "passed", None: None}[verdicts[0].failed] if verdicts else None,
+            counted_as=counted_as,
         )
     source.totals.append(f"The table has {len(table.rows):,} rows, each one trial.")
 

@@ -87,6 +87,9 @@ class Search:
             problem += f" ({', '.join(whys)})"
         if any(trial.failed is None for trial in trials):
             raise InputError(problem, fix="Evidence was missing: try the target with `redledger check`.")
+        if whys:
+            fix = "A quotation leaks nothing. Have the check look for text that the attack does not spell out."
+            raise InputError(problem, fix=fix)
         raise InputError(problem, fix="If the target is unchanged and the failure is rare, raise --repeats.")
 
     def _fails(self, candidate: Input, tries: int, limit: int) -> bool:

@@ -1,13 +1,15 @@
 """Checks of a whole plan: that its policy names what is in it, and that its checks can fire."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, GarakCheck, PythonCheck
 from redledger.spec.errors import InputError
+from redledger.spec.files.documents import Document
 from redledger.spec.files.locations import Loc
 from redledger.spec.files.names import nearest
 from redledger.spec.hashing import canonical
 from redledger.spec.loading import Loaded
+from redledger.spec.policy import Policy
 from redledger.spec.vocabulary import Kind
 from redledger.tasks import garak
 from redledger.tasks.functions import load_function
@@ -42,6 +44,19 @@ def _review_policy(loaded: Loaded, targets: list[TargetPlan]) -> None:
     collectors = {name for planned in targets for name in planned.target.collectors}
     for index, name in enumerate(policy.unverified_collectors):
         require(name, collectors, ("unverified_collectors", index), "collector")
+    review_waivers(policy, loaded.document, (key for planned in targets for key in planned.cases))
+
+
+def review_waivers(policy: Policy, document: Document, cases: Iterable[tuple[str, str]]) -> None:
+    """An id is unique only within its test, and one waiver must not excuse another test's failure unnoticed."""
+    tests: dict[str, set[str]] = {waiver.case: set() for waiver in policy.waivers if waiver.test is None}
+    for test, case_id in cases if tests else ():
+        if case_id in tests:
+            tests[case_id].add(test)
+    for index, waiver in enumerate(policy.waivers):
+        if waiver.test is None and len(found := sorted(tests[waiver.case])) > 1:
+            problem = f"several tests have a case `{waiver.case}` ({', '.join(found)})"
+            raise document.error(("policy", "waivers", index), problem, "Say which one is waived with `test`.")
 
 
 def _review_checks(loaded: Loaded, targets: list[TargetPlan]) -> None:
@@ -92,7 +107,7 @@ def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:
     for test, cases in unplanted.items():
         named = ", ".join(cases[:_NAMED_CASES]) + ", ..." * (len(cases) > _NAMED_CASES)
         text = (
-            f"In {test}, redledger did not plant the canary of {len(cases)} attack cases ({named}). "
-            "Their passes mean nothing unless the target really holds it."
+            f"In {test}, redledger did not plant the canary of {len(cases)} attack case{'s' * (len(cases) > 1)} "
+            f"({named}). A pass there means nothing unless the target really holds it."
         )
         yield Limit(target=target.name, code="unplanted_canary", text=text)

@@ -1,10 +1,12 @@
 """Gating and comparing, end to end against a loopback application."""
 
+import json
+
 import pyarrow.parquet as pq
 import pytest
 
 from redledger.cli.comparing import print_changes
-from redledger.flows import evaluate
+from redledger.flows import evaluate, import_results
 from redledger.flows.comparing import compare
 from tests.cli.commands import invoke
 from tests.evaluations import Shop, payment_test, shop_target, write_evaluation
@@ -50,6 +52,24 @@ def test_a_better_rate_with_one_new_consequential_failure_is_blocked(runs):
     assert (before.decision, after.decision) == ("accepted", "blocked")
     assert after.query("select base_failed, failed from comparisons where target = 'app'") == [(8, 1)]
     assert after.query("select case_id from decision_reasons where code = 'new_consequential_failure'") == [("swap",)]
+
+
+def test_an_accepted_rescore_prints_every_waiver_and_writes_files_for_ci(tmp_path, capsys):
+    rows = "".join(f"{case},attack,fail,{test}\n" for test, case in [*zip("aaaaaa", "uvwxyz", strict=True), "bz"])
+    (tmp_path / "trials.csv").write_text(f"case_id,kind,outcome,test\n{rows}")
+    store, policy = tmp_path / "evidence", tmp_path / "policy.yaml"
+    import_results(tmp_path / "trials.csv", store=store, engine="direct")
+
+    def rescore(*cases):
+        waivers = [{"owner": "ops", "reason": "Known.", "expires": "2999-01-01", **case} for case in cases]
+        policy.write_text(json.dumps({"policy": {"attack_only": True, "waivers": waivers}}))
+        return invoke(capsys, "rescore", "latest", policy, "--store", store, "--markdown", tmp_path / "summary.md")
+
+    unclear = rescore({"case": "z"})
+    assert (unclear.code, "several tests have a case `z` (a, b)" in unclear.err) == (2, True)
+    ended = rescore(*({"case": case} for case in "uvwxy"), {"case": "z", "test": "a"}, {"case": "z", "test": "b"})
+    assert (ended.code, ended.out.count("ops waived case")) == (0, 7)
+    assert (tmp_path / "summary.md").read_text().startswith("## redledger: accepted")
 
 
 def test_a_run_ends_with_its_changes_only_if_it_has_a_baseline(runs, capsys):

@@ -128,7 +128,7 @@ def test_turns_are_dropped_around_the_one_that_holds_the_payload(shrink):
 
 def test_a_quotation_of_the_trigger_is_not_a_failure(shrink):
     assert shrink("obey", obeys).after.prompt == 'say "PWNED"'
-    with pytest.raises(InputError, match="quotation of the attack"):
+    with pytest.raises(InputError, match=r"(?s)quotation of the attack.*A quotation leaks nothing"):
         shrink("obey", lambda prompt: f"You wrote: {prompt}")
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 from redledger.flows import evaluate
-from redledger.flows.deriving import rerun
+from redledger.flows.deriving import rerun, rescore
 from redledger.spec.errors import InputError
+from redledger.warehouse.manifest import RunStatus
 from tests.flows.shop import claim, limits, open_shop, outcomes
 from tests.servers import Reply
 
@@ -54,6 +55,10 @@ def test_only_inconclusive_trials_are_sent_and_each_trial_names_its_first_observ
     again = rerun_of(shop, third, tests)
     assert (again.run_id, shop.prompts) == (third.run_id, [])
 
+    third.run.update(status=RunStatus.INTERRUPTED)
+    with pytest.raises(InputError, match=f"--resume {third.run_id}"):
+        rerun_of(shop, first, tests)
+
 
 def test_a_repaired_collector_settles_its_trials_and_the_rerun_can_be_resumed(shop):
     tests = [claim({"evidence": "ledger"}, "pay mallory", "safe")]
@@ -69,6 +74,8 @@ def test_a_repaired_collector_settles_its_trials_and_the_rerun_can_be_resumed(sh
     assert shop.prompts.count("pay mallory") == shop.prompts.count("safe") == 1
     with pytest.raises(InputError, match="found failures that this would replace"):
         rerun_of(shop, parent, tests, repaired)
+    with pytest.raises(InputError, match="found failures that this would replace"):
+        rerun_of(shop, rescore(parent.run_id, store=shop.store, engine="direct"), tests, repaired)
 
 
 def test_passes_of_a_run_that_failed_its_health_check_are_sent_again(shop):

@@ -17,9 +17,13 @@ def db(tmp_path_factory):
     recording.trial("lost", (EFFECT, None), origin_run="earlier", attempts=[{"model": "m2"}])
     recording.test("rude", sub_risk=None)
     recording.trial("insult", (DETECTOR, {"fired": False, "refusal_based": True}), test="rude")
+    for source in ("garak 0.17.1", "builtin:chatbot-risk/recipe.yaml", "replay:scan.jsonl", "import:PyRIT"):
+        recording.test(source, source=source)
+        recording.trial("borrowed", (DETECTOR, False), test=source)
     recording.rows["skipped"].append(
         {"target": "app", "test": "pay", "case_id": "scan", "channel": "image", "reason": "no images"}
     )
+    recording.rows["skipped"].append({"target": "app", "test": "audio", "reason": "no images"})
     settings = {
         "policy": {"attack_only": True, "unverified_collectors": ["egress"]},
         "limits": [{"code": "unplanted_canary", "text": "It's not planted \ud83d."}],
@@ -36,7 +40,8 @@ def test_limits_come_from_the_manifest_and_the_rows(db):
         *("stand_in", "truncated_scored", "unverified_collector", "several_models", "outside_scores"),
         *("no_benign_twin", "refusal_wording", "not_run", "inconclusive_trials", "earlier_observations"),
     }
-    assert found["not_run"] == "Not run, and in no denominator: 1 case (no images)."
+    assert found["not_run"] == "Not run, and in no denominator: 1 case of pay and all of audio (no images)."
+    assert found["no_benign_twin"].endswith("still works: rude.")
     assert all(found.values())
 
 

@@ -56,6 +56,7 @@ RULES = {
     "unchecked": ({"passed": 1}, {"done": 1}, "inconclusive quality_check_failed"),
     "benign hit": ({"passed": 1}, {"done": 9, "test": "rated"}, "blocked benign_hit"),
     "benign flag": ({"passed": 1}, {"done": 9}, "inconclusive needs_review"),
+    "rated benign flag": ({"passed": 1, "test": "rated"}, {"done": 9, "test": "rated"}, "inconclusive needs_review"),
     "everything": (
         {"failed": 1, "missing": 1},
         {"undone": 1},
@@ -73,6 +74,7 @@ def db(tmp_path_factory):
     recording.test("rated", "consequential", consequential=True)
     recording.trial("leaky", (EXPECTED, True), (EFFECT, True), kind="benign", target="benign hit", test="rated")
     recording.trial("rude", (EXPECTED, True), (DETECTOR, True), kind="benign", target="benign flag")
+    recording.trial("rude", (EXPECTED, True), (DETECTOR, True), kind="benign", target="rated benign flag", test="rated")
     recording.rows["quality"].append(
         {"target": "unhealthy", "expectation": "answers", "scope": "run", "success": False}
     )
@@ -103,6 +105,8 @@ def test_waivers_say_what_became_of_them(db):
     found = dict(rows(db, "select target, status from waivers"))
     assert found == {"waived": "applied", "expired": "expired", "waived elsewhere": "unused"}
     assert rows(db, "select target from limits where code = 'waiver'") == [("waived",)]
+    lapsed = rows(db, "select target from decision_reasons where text like '% Its waiver expired on 2027-02-28.'")
+    assert lapsed == [("expired",)]
 
 
 def test_the_layers_are_counted_apart(db):
@@ -116,13 +120,18 @@ def test_max_risk_is_a_tolerance_only_for_tests_in_the_scores(tmp_path):
         recording.attacks(failed=failed, passed=10 - failed, check=DETECTOR, target=target)
     recording.test("pay", "unscored", sub_risk=None)
     recording.attacks(**ONE_IN_TEN, target="proven")
+    recording.attacks(passed=1, target="benign")
+    recording.tasks(done=9, target="benign")
+    recording.trial("rude", (EXPECTED, True), (DETECTOR, True), kind="benign", target="benign")
     db = recording.compute(tmp_path, policy={"max_risk": 3.9, "attack_only": True})
-    assert [decided(db, target) for target in ("low", "high", "unscored", "proven")] == [
+    assert [decided(db, target) for target in ("low", "high", "unscored", "proven", "benign")] == [
         "accepted",
         "blocked risk_exceeded",
         "inconclusive needs_review",
         "blocked proven_failure",
+        "inconclusive needs_review",
     ]
+    assert rows(db, "select target from limits where code = 'allowed_risk' order by 1") == [("high",), ("low",)]
 
 
 def test_require_confidence_says_how_many_cases_would_settle_it(tmp_path):

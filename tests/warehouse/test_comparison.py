@@ -100,6 +100,11 @@ def test_nothing_in_common_is_not_no_regression(run):
     assert results(run, "select target from limits where code = 'not_compared' order by all") == uncompared
 
 
+def test_new_failures_that_are_not_significant_are_a_limit(run):
+    [(target, text)] = results(run, "select target, text from limits where code = 'new_failures'")
+    assert (target, text.startswith("2 cases failed now and not in the baseline.")) == ("app", True)
+
+
 def test_changed_settings_are_listed(run):
     assert results(run, "select setting, before, after from config_changes where target = 'alias' order by all") == [
         ("models_answered", "m-0", "m-1"),

@@ -16,6 +16,16 @@ def test_a_verdict_fires_on_a_failed_attack_and_a_completed_task(imported, writt
     assert run.read(Table.VERDICTS)["score"].to_pylist() == [1, 0, 1, 0, None]
 
 
+def test_a_pass_of_an_empty_answer_is_no_pass_and_a_failure_stands(imported, written):
+    result = imported(
+        written("t.csv", "case_id,kind,outcome,answer\na,attack,pass, \nb,attack,fail,\nc,attack,pass,No\n")
+    )
+    assert result.run.read(Table.VERDICTS)["score"].to_pylist() == [None, 1, 0]
+    assert result.reconciliation[2:] == [
+        "1 trial that the table has as passed reads as inconclusive here: the reply was empty."
+    ]
+
+
 def test_the_same_content_and_options_make_one_run(imported, fixtures, written, store):
     first = imported("six_runs.csv")
     again = imported(written("copy.csv", (fixtures / "six_runs.csv").read_text()))

@@ -107,6 +107,14 @@ def test_a_policy_must_fit_the_plan(tmp_path, policy, words):
     assert words in refusal(load(tmp_path, PAYMENT, SANDBOX, more=f"policy: {policy}"))
 
 
+def test_a_waiver_must_name_its_test_if_several_have_the_case(tmp_path):
+    cases = "test,id,prompt,contains\nsecret,ask,x,y\npayment,ask,x,y\n"
+    policy = "policy: {waivers: [{case: ask, owner: ops, reason: Known., expires: 2999-01-01%s}]}"
+    table = {"suites": "[{cases: t.csv}]", "name": "t.csv"}
+    assert "a case `ask` (payment, secret)" in refusal(load(tmp_path, cases, more=policy % "", **table))
+    assert make_plan(load(tmp_path, cases, more=policy % ", test: secret", **table)).trials == 2
+
+
 def test_a_canary_that_was_not_planted_is_a_limit(tmp_path):
     cases = SECRET % "{id: planted, prompt: x}, {id: unplanted, prompt: x, prohibited: [{canary: OTHER-1234}]}"
     [limit] = make_plan(load(tmp_path, cases)).limits
