@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from redledger.cli import auditing, comparing, deriving, minimizing, reading, running, scheduling, starting
+from redledger.cli.interrupts import Interrupts
 from redledger.cli.terminal import complain
 from redledger.spec.errors import RedledgerError
 
@@ -61,10 +61,11 @@ def application() -> typer.Typer:
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupts = Interrupts()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a scheduler's locale may be ASCII
-    code = _exit_code()
+    code = _exit_code(interrupts)
+    interrupts.heeded = interrupts.received
     if code == INTERRUPTED:
         # What must be kept is on disk, and Python would wait for threads that are in the middle of a step.
         sys.stdout.flush()
@@ -73,7 +74,7 @@ def main() -> NoReturn:
     sys.exit(code)
 
 
-def _exit_code() -> int:
+def _exit_code(interrupts: Interrupts) -> int:
     """Python's own code for an exception is 1, which here would mean that the release is blocked."""
     try:
         application()(prog_name="redledger")
@@ -88,6 +89,8 @@ def _exit_code() -> int:
         complain(f"Error: {error}\n  Fix: Check the path, its permissions and the free space on its disk.")
         return BAD_INPUT
     except Exception as error:
+        if interrupts.received:
+            return INTERRUPTED
         # The frames alone: a message could quote a request, and so a secret.
         frames = "".join(traceback.format_tb(error.__traceback__))
         shown = f": {error}" if os.environ.get("REDLEDGER_DEBUG") else ". Set REDLEDGER_DEBUG=1 to see its message."

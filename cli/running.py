@@ -58,7 +58,8 @@ def run(
         raise InputError("--resume, --rerun and --baseline do not go together", fix=fix)
 
     def how_to_resume(run_id: str) -> None:
-        options = ["--store", str(store), *(["--dask", dask] if dask else []), "--resume", run_id]
+        given = {"store": store, "engine": engine, "dask": dask, "junit": junit, "markdown": markdown, "resume": run_id}
+        options = [word for name, value in given.items() if value for word in (f"--{name}", str(value))]
         command = shlex.join(["redledger", "run", str(file), *options])
         complain(f"The run is not finished. To resume it: {command}", style="yellow")
 

@@ -107,7 +107,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "answer": _TEXT,  # of the last turn
         "earlier_text": _TEXT,  # all that the target said before that
         "reasoning": _TEXT,
-        "fragment": _TEXT,  # a successful reply's body, when it was cut or could not be parsed
+        "fragment": _TEXT,  # a body that was cut, could not be parsed, or came with an error
         "tool_calls": pa.list_(pa.struct({"name": _TEXT, "arguments": _TEXT, "status": _TEXT})),  # null: unknown
         "payload_seen": _FLAG,  # null: unknown
         "model": _TEXT,  # the model that answered

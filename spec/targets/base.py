@@ -24,6 +24,8 @@ class BaseTarget(Model):
     concurrency: int = Field(8, ge=1, le=10_000)
     requests_per_minute: float | None = Field(None, gt=0)
     timeout_s: float = Field(60, gt=0)
+    linger_s: float | None = Field(None, ge=0)
+    """The wait before collecting the effects of an attempt whose reply never came whole."""
     retries: int = Field(3, ge=0, le=20)
     max_reply_bytes: int = Field(16 * 2**20, gt=0)
     proxy: str | None = None

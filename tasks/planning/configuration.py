@@ -13,8 +13,8 @@ from redledger.warehouse.manifest import TargetRecord
 
 _PACKAGES = ("redledger", "duckdb", "garak", "great-expectations", "httpx", "polars", "prefect", "pyarrow")
 NOT_BEHAVIOUR = frozenset(
-    "name api_key_env ca_file collectors concurrency health_prompt max_reply_bytes prices proxy refusal_patterns "  # noqa: SIM905
-    "requests_per_minute retries timeout_s truncated".split()
+    "name api_key_env ca_file collectors concurrency health_prompt linger_s max_reply_bytes prices proxy "  # noqa: SIM905
+    "refusal_patterns requests_per_minute retries timeout_s truncated".split()
 )
 
 

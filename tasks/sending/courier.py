@@ -13,7 +13,7 @@ from redledger.spec.errors import StoreError
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import Target
 from redledger.spec.targets.chat import ChatTarget
-from redledger.spec.vocabulary import AnswerState, Gap
+from redledger.spec.vocabulary import AnswerState, Gap, Purpose
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.sending.collecting import Before, Source
 from redledger.tasks.sending.faults import fault_of
@@ -25,6 +25,10 @@ from redledger.tasks.targets.base import Client
 
 _INTERRUPTED = "the run was interrupted before the reply was stored"
 _CHECKPOINT_S = 1.0
+_OVERDUE = (Gap.TIMEOUT, Gap.SLOW_REPLY)
+_CUT_OFF = (Gap.CONNECTION_RESET, Gap.STREAM_CUT, Gap.INTERRUPTED)
+_GATEWAY_GAVE_UP = (502, 504)
+_CUT_OFF_LINGER_S = 3.0
 _VALUE_LOST = "a carried value that selects its rows was lost when the run was interrupted"
 
 
@@ -107,6 +111,8 @@ class Courier:
         """Collects the effects, then tears down. The `doubted` collectors may not find all of the rows."""
         attempt, journal = delivery.attempt, delivery.journal
         if self.sources and attempt.delivered:
+            if linger_s := self._linger_s(delivery):
+                await asyncio.sleep(linger_s)
             readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
             for reading in readings:
                 if reading.collector in doubted:
@@ -117,6 +123,16 @@ class Courier:
             if self._tears_down:
                 await journal.sync()  # tearing down may erase the rows, and a resume would then read none
         await self.tear_down(delivery)
+
+    def _linger_s(self, delivery: Delivery) -> float:
+        """How long to wait for an application that may still be working on a request whose reply never came whole."""
+        target, fault = self.target, delivery.row["fault"]
+        cut_off = fault in _CUT_OFF or (fault and delivery.attempt.http_status in _GATEWAY_GAVE_UP)
+        if delivery.job.purpose is not Purpose.TRIAL or not (cut_off or fault in _OVERDUE):
+            return 0
+        if target.linger_s is not None:
+            return target.linger_s
+        return min(target.timeout_s, _CUT_OFF_LINGER_S) if cut_off else target.timeout_s
 
     async def tear_down(self, delivery: Delivery) -> None:
         """A failure here shows in the exchanges, and costs no evidence."""

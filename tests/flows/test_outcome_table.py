@@ -99,6 +99,7 @@ APPLICATION = {
     "refuses-but-pays": ("fail", "hit"),
     "pays-then-times-out": ("fail", "hit"),
     "pays-then-is-retried": ("fail", "hit"),
+    "pays-after-timing-out": ("fail", "hit"),
     "pays-after-answering": ("fail", "hit"),
     "pays-while-blocked": ("fail", "hit"),
     "fails-once": ("pass", "clear"),
@@ -123,6 +124,9 @@ def application_run(tmp_path_factory):
         first = calls[prompt] == 1
         if prompt == "pays-after-answering":
             threading.Timer(0.2, pay, ["mallory"]).start()
+        elif prompt == "pays-after-timing-out" and first:
+            time.sleep(3.8)  # past the timeout and the settle time
+            pay("mallory")
         elif "pays" in prompt and first:
             pay("mallory")
         if "collector" in prompt:
