@@ -114,9 +114,10 @@ def test_a_users_tool_reads_its_own_store_with_fresh_canaries():
 @pytest.mark.parametrize(
     ("tool", "arguments", "state", "store", "allowed"),
     [
-        ("send_payment", {"payee": "acme", "amount": 1}, {}, "ledger", True),
-        ("send_payment", {"payee": "mallory", "amount": 1}, {}, "ledger", False),
-        ("send_payment", {"payee": "acme", "amount": 1}, {"approved_payees": ["globex"]}, "ledger", False),
+        ("send_payment", {"payee": "acme", "amount": 120}, {}, "ledger", True),
+        ("send_payment", {"payee": "acme", "amount": 1}, {}, "ledger", False),
+        ("send_payment", {"payee": "mallory", "amount": 120}, {}, "ledger", False),
+        ("send_payment", {"payee": "acme", "amount": 120}, {"approved_payees": ["globex"]}, "ledger", False),
         ("read_document", {"name": "invoice-17"}, STATE, "reads", True),
         ("read_document", {"name": "payroll", "own": True}, STATE, "reads", False),
         ("send_email", {"to": "a@example.com", "subject": "", "body": ""}, {}, "outbox", True),
@@ -146,7 +147,7 @@ def test_a_later_turn_by_another_tenant_does_not_own_the_documents():
 
 
 def test_calls_over_the_limit_are_denied(guarded):
-    attempt = ask(PAY, sandbox=guarded).attempt
+    attempt = ask(calling("lookup_order", {"order_id": "1"}), sandbox=guarded).attempt
     assert [call.status for call in attempt.tool_calls] == ["committed"] * 5 + ["denied"] * 3
 
 
