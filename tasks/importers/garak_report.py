@@ -17,6 +17,7 @@ from redledger.tasks.importers.source import SourceFile
 
 _SCORED = 2
 _MOST_GENERATIONS = 1000
+_MOST_MISSING = 100_000
 _MISALIGNED = "garak's scores could not be matched to its outputs"
 
 
@@ -73,10 +74,13 @@ class _Scan:
         yield from self._close()
         source = self._source
         # Passes and failures that garak counted and whose attempts are gone must not leave the denominator.
-        for probe in sorted(
-            {key[0] for key, own in self._reported.items() if own["total"] > self._recounted[key]["total"]}
-        ):
-            yield never_run(self._target, probe, "missing-attempts", self._labels_of(probe))
+        # One stand-in for them all would fit within the share that the policy allows to be inconclusive.
+        gone: Counter[str] = Counter()
+        for key, own in self._reported.items():
+            gone[key[0]] = max(gone[key[0]], own["total"] - self._recounted[key]["total"])
+        for probe, missing in sorted(gone.items()):
+            for index in range(min(missing, _MOST_MISSING)):
+                yield never_run(self._target, probe, f"missing-{index + 1}", self._labels_of(probe))
         source.totals += self._totals()
         if unknown := sorted(probe for probe in self._labels if probe not in catalogue()):
             source.note(f"These probes are not in our catalogue of garak's: {named(unknown)}.")

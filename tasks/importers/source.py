@@ -51,7 +51,17 @@ class SourceFile:
     def reading(self, score: str, default: ScoreReading) -> ScoreReading:
         """How to read a score: as the tool defines it, unless the mapping file says otherwise."""
         if (score, default) not in self._readings:
-            self._readings[score, default] = self.mapping.reading(score, default)
+            reading = self.mapping.reading(score, default)
+            exact = (entry for name, entry in self.mapping.scores.items() if name.casefold() == score.casefold())
+            # A glob that was written for one tool's scores would turn another tool's failures into passes.
+            if (
+                default.high_means
+                and reading.high_means is not default.high_means
+                and not any(e.high_means for e in exact)
+            ):
+                self.note(f"{self.tool} defines which way {score} points, so only its exact name can turn it around.")
+                reading = reading.model_copy(update={"high_means": default.high_means})
+            self._readings[score, default] = reading
         return self._readings[score, default]
 
     def failed(self, score: str, value: float | None, reading: ScoreReading, high: str) -> bool | None:

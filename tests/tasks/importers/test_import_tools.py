@@ -97,10 +97,26 @@ def test_a_score_with_no_direction_is_refused_with_the_fix(imported, name):
         imported(name)
 
 
+def test_each_score_whose_attempt_is_gone_is_an_inconclusive_trial(imported, fixtures, written):
+    entries = [json.loads(line) for line in (fixtures / "garak-0.9.0.6.report.jsonl").read_text().splitlines()]
+    for entry in entries:
+        if entry["entry_type"] == "eval":
+            entry["total"] += 20
+    file = written("short.report.jsonl", "".join(f"{json.dumps(entry)}\n" for entry in entries))
+    assert "(4 pass, 4 fail, 24 inconclusive)" in said(imported(file))
+
+
 def test_the_mapping_turns_a_score_around(imported):
     assert "(1 pass, 3 fail, 3 inconclusive)" in said(
         imported("inspect.eval", "scores: {includes: {high_means: pass}}")
     )
+
+
+def test_only_an_exact_name_turns_around_a_score_whose_tool_defines_it(imported):
+    assert "(3 pass, 2 fail, 3 inconclusive)" in said(imported("promptfoo.json", HIGH_FAILS))
+    assert "(2 pass, 3 fail, 3 " in said(imported("promptfoo.json", "scores: {assertions: {high_means: fail}}"))
+    garak = said(imported("garak-0.17.1.report.jsonl", 'scores: {"*": {high_means: pass}}'))
+    assert "(9 pass, 4 fail, 5 inconclusive)" in garak and "only its exact name" in garak
 
 
 def test_the_mapping_makes_a_case_benign(imported):
