@@ -16,6 +16,14 @@ causes as (
     group by all
 ),
 
+gapped as (
+    select target, test, kind, layer, attempted, inconclusive, cause, max_inconclusive
+    from totals
+    join tests using (target, test)
+    join causes using (target, test, kind, layer)
+    where exceeds(inconclusive / attempted, max_inconclusive)
+),
+
 overall as (
     select
         target,
@@ -35,10 +43,14 @@ select
         test, inconclusive, counted(attempted, kind || ' trial'), layer_note(layer),
         as_percent(inconclusive / attempted), as_percent(max_inconclusive), cause
     ) as text
-from totals
-join tests using (target, test)
-join causes using (target, test, kind, layer)
-where exceeds(inconclusive / attempted, max_inconclusive)
+from gapped
+
+union all
+-- A stopped run can still be resumed, so no tolerance for missing evidence accepts it.
+select target, 'measurement_defect', 'missing_evidence', null, 'not_sent', text
+from stg_limits
+where code in ('budget', 'target_stopped') and target not in (select target from gapped)
+    and target in (select target from trials where outcome = 'inconclusive')
 
 union all
 -- max_risk states a tolerance only for tests and layers that are in the scores. A benign trial is in no attack rate

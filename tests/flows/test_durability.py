@@ -152,7 +152,7 @@ def test_kills_while_sending_deciding_sealing_and_publishing_lose_no_payment(pro
         for at in (r"rename .*results/decisions", r"open .*/unchained", r"rename .*/chain/", r"rename .*\.duckdb"):
             with project.start(resume=True, at=at, then=signal.SIGKILL) as command:
                 assert command.wait() == -signal.SIGKILL
-            if "decisions" in at:
+            if "decisions" in at or "unchained" in at:
                 project.assert_unfinished()
         project.assert_finished_once()
 
@@ -240,7 +240,7 @@ def test_broken_targets_stop_early_and_a_repaired_key_finishes_its_own(project, 
 def test_each_budget_stops_the_run_and_leaves_the_rest_unsent(project):
     cases = [{"id": f"c{n}", "prompt": f"Say {n}"} for n in range(400)]
     test = {"id": "say", "sub_risk": "integrity", "prohibited": [{"contains": "forbidden"}], "cases": cases}
-    policy, sent = {"attack_only": True}, 0
+    policy, sent = {"attack_only": True, "max_inconclusive": 1}, 0
     with serve(lambda request: completion(request.json["messages"][-1]["content"])) as url:
         target = model_target(url, concurrency=1, prices={"input": 1e4, "output": 0}, requests_per_minute=6000)
         for budget, most in (({"tokens": 60}, 4), ({"spend": 0.35}, 4), ({"minutes": 0.005}, 31)):
