@@ -36,15 +36,15 @@ def verify(
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
-    """Check that no sealed evidence has changed. Exits with 1 if any has."""
+    """Check that no sealed evidence has changed. Exits with 1 if any has, and with 3 if that cannot be told."""
     from redledger.flows import auditing
 
     found = auditing.verify(run, store=store, head=head, public_keys=public_key or ())
     if as_json:
-        print_json({"holds": found.holds, **asdict(found)})
+        print_json({"holds": found.holds, "exit_code": found.exit_code, **asdict(found)})
     else:
         _print_verification(found, has_head=head is not None, has_key=bool(public_key))
-    raise typer.Exit(0 if found.holds else _DOES_NOT_HOLD)
+    raise typer.Exit(found.exit_code)
 
 
 def _print_verification(found: "Verification", *, has_head: bool, has_key: bool) -> None:
@@ -58,10 +58,23 @@ def _print_verification(found: "Verification", *, has_head: bool, has_key: bool)
         say(f"Signed by: {signer}" + ("" if has_key else " (give --public-key to check whose key that is)"))
     if not found.holds:
         say(f"Not verified: {_counted(len(found.problems), 'problem')}.", "bold red")
+    elif found.unreproduced:
+        say(
+            f"Not fully verified: the tables of {_counted(len(found.unreproduced), 'run')} could not be reproduced, "
+            "though the files match their seal."
+            + (f" Nothing was found wrong in {_counted(len(found.verified), 'other run')}." if found.verified else ""),
+            "bold yellow",
+        )
+        say("Verify with the release that sealed it, or rescore it and compare.")
     elif not found.verified:
         say("There is no sealed run to verify.", "bold yellow")
     else:
-        say(f"Verified {_counted(len(found.verified), 'run')}.", "bold green")
+        verdict = f"Verified {_counted(len(found.verified), 'run')}"
+        if found.after_head:
+            verdict += f", but the head does not vouch for {len(found.after_head):,} sealed or pruned since"
+        if found.unsealed:
+            verdict += f". Not checked: {_counted(len(found.unsealed), 'unfinished run')}"
+        say(f"{verdict}.", "bold yellow" if found.after_head or found.unsealed else "bold green")
     if found.holds and not has_head:
         missed = "the removal of the newest runs" if has_key else "a chain that was rewritten or cut short"
         say(f"Without --head, this cannot show {missed}.")
@@ -81,17 +94,25 @@ def _print_findings(label: str, findings: "list[Finding]", style: str) -> None:
         say(f"--json lists {hidden:,} more like these.", style)
 
 
-def rebuild(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
+def rebuild(
+    finish: Annotated[
+        str | None, typer.Option(metavar="RUN", help="First add this run, whose sealing was cut short, to the chain.")
+    ] = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
     """Make the warehouse anew from the runs. Exits with 1 if it had to leave a damaged run out."""
     from redledger.flows import auditing
 
-    rebuilt = auditing.rebuild(store=store)
+    rebuilt = auditing.rebuild(store=store, finish=finish)
     if as_json:
         print_json(asdict(rebuilt))
     else:
         for reason in rebuilt.refused:
             say(f"Left out: {reason}", "red")
         say(f"The warehouse holds {_counted(len(rebuilt.runs), 'run')}.")
+        if finish:
+            say(f"Chain head: {rebuilt.head}")
     raise typer.Exit(_DOES_NOT_HOLD if rebuilt.refused else 0)
 
 

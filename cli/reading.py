@@ -10,6 +10,7 @@ import typer
 from redledger.cli.options import DEFAULT_STORE, JsonOption, JunitOption, MarkdownOption, RunArgument, StoreOption
 from redledger.cli.terminal import as_text, print_json, print_table, say
 from redledger.reports.text import spreadsheet_cell
+from redledger.spec.errors import StoreError
 
 
 def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
@@ -49,9 +50,15 @@ def report(
     """Write a run's HTML report again."""
     from redledger.cli.exports import write_exports
     from redledger.reports.html import write_report
+    from redledger.warehouse.ledger.history import History
+    from redledger.warehouse.ledger.integrity import require_intact
     from redledger.warehouse.store import Store
 
     found = Store.open(store).find(run)
+    if not found.manifest().decisions:
+        raise StoreError("is not finished", file=found.path, fix=f"Run `redledger run FILE --resume {found.id}`.")
+    # The page shows the chain's head, which must not seem to vouch for edited results.
+    require_intact(found, History.read(found.store))
     path = write_report(found, transcripts=transcripts, holdout=holdout, path=output)
     write_exports(found, junit, markdown)
     if as_json:

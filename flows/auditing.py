@@ -13,6 +13,7 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse import publish
 from redledger.warehouse.ledger import bundles, head, pruning
 from redledger.warehouse.ledger.findings import Verification
+from redledger.warehouse.ledger.finishing import finish_sealing
 from redledger.warehouse.ledger.history import History
 from redledger.warehouse.ledger.pruning import Pruning
 from redledger.warehouse.ledger.signatures import read_public_key
@@ -28,6 +29,7 @@ class Rebuilt:
     runs: list[str]
     refused: list[str]
     """Why each damaged run was left out."""
+    head: str | None
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,22 @@ def verify(
     return verify_store(Store.open(store), run, head=head, trusted=trusted)
 
 
-def rebuild(*, store: Path | str = _DEFAULT_STORE) -> Rebuilt:
-    """Makes the warehouse anew, from every run that matches its seal."""
+def rebuild(*, store: Path | str = _DEFAULT_STORE, finish: str | None = None) -> Rebuilt:
+    """Makes the warehouse anew, from every run that matches its seal.
+
+    `finish` names a run whose sealing was cut short, to be added to the chain first. That is never done unasked, since
+    it would sign any folder that someone had put in the store.
+    """
+    opened = Store.open(store)
+    waiting = opened.find(finish) if finish else None
+    if waiting:
+        finish_sealing(waiting)
     refused: list[str] = []
-    return Rebuilt(publish.rebuild(Store.open(store), lambda error: refused.append(str(error))), refused)
+    runs = publish.rebuild(opened, lambda error: refused.append(str(error)))
+    if waiting:
+        write_report(waiting)
+        write_index(opened)
+    return Rebuilt(runs, refused, head(opened))
 
 
 def prune(before: date, *, store: Path | str = _DEFAULT_STORE, confirm: Callable[[Pruning], bool]) -> Pruned:

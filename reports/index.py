@@ -5,6 +5,7 @@ from pathlib import Path
 
 from redledger.reports.pages import render_page, save_page
 from redledger.spec.errors import StoreError
+from redledger.warehouse.ledger.integrity import awaits_chain
 from redledger.warehouse.manifest import Manifest, RunStatus
 from redledger.warehouse.store import Run, Store
 
@@ -15,10 +16,11 @@ class _Entry:
     manifest: Manifest | None
     """None if it cannot be read. The run is still listed, so that damage hides nothing."""
     has_report: bool
+    unchained: bool
 
     @property
     def finished(self) -> bool:
-        return self.manifest is not None and self.manifest.status == RunStatus.FINISHED
+        return self.manifest is not None and self.manifest.status == RunStatus.FINISHED and not self.unchained
 
 
 def _entry(run: Run) -> _Entry:
@@ -26,7 +28,7 @@ def _entry(run: Run) -> _Entry:
         manifest = run.manifest()
     except StoreError:
         manifest = None
-    return _Entry(run.id, manifest, run.report_path.exists())
+    return _Entry(run.id, manifest, run.report_path.exists(), awaits_chain(run))
 
 
 def write_index(store: Store) -> Path:

@@ -15,8 +15,9 @@ select
     started_at at time zone 'UTC' as started_at,
     finished_at at time zone 'UTC' as finished_at,
     case when blocked > 0 then 'blocked' when inconclusive > 0 then 'inconclusive' else 'accepted' end as decision,
-    missing_trials = 0 and failures = 0 and status = 'finished' and not exists (
-        from limits where run_id = $run and code in ('unverified_collector', 'truncated_scored', 'unplanted_canary')
+    missing_trials = 0 and failures = 0 and status = 'finished' and kind <> 'rescore' and not exists (
+        from limits
+        where run_id = $run and code in ('unverified_collector', 'truncated_scored', 'unplanted_canary', 'not_run')
     ) as clean,
     decided.*,
     method_version, evaluation_file, fingerprint, seed, repeats, parent, baseline,

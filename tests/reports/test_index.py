@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from redledger.reports.index import write_index
+from redledger.spec.vocabulary import Decision
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.store import Store
 from tests.reports.reading import page_at, words
@@ -47,6 +48,11 @@ def test_the_newest_run_of_each_evaluation_comes_first_even_if_unfinished(store)
     nightly, weekly = listed(store, "newest")
     assert "Unfinished" in nightly
     assert "Blocked" in weekly
+
+
+def test_a_rescore_shows_the_decision_that_it_changed(store):
+    add(store).update(parent_decisions={"app": Decision.BLOCKED})
+    assert "Accepted app Was blocked" in listed(store)[0]
 
 
 def test_a_damaged_manifest_hides_no_run(store):

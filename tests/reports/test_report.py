@@ -41,6 +41,7 @@ def test_the_first_screen_says_why_and_what_changed(page):
     assert "There is proof against 2 claims" in words(app.select_one(".why li"))
     assert "Worse Cases: 5 newly failing" in words(app)
     assert "Evidence is missing for 2 claims" in words(careful)
+    assert "The commonest cause: a collector could not be read" in words(careful)
     assert "Only partly comparable" in words(careful)
 
 
@@ -98,8 +99,35 @@ def test_a_stopped_run_whose_measurement_failed_shows_no_clean_claim(tmp_path):
     recording.attacks(passed=3)
     page = page_at(write_report(recording.build(tmp_path, unchecked=["app"], status="stopped")))
     assert "The run is unfinished." in words(page.select_one(".verdict"))
+    assert "The plan was 3 attacks" in words(page.select_one(".tested"))
+    assert "No legitimate task was tried" in words(page.select_one(".why"))
     assert words(page.select_one(".claim .tag")) == "Inconclusive"
     assert words(page.select_one(".tiles .big")) == "0 of 3 tries succeeded, but in doubt"
+
+
+def test_missing_evidence_gets_no_severity_and_no_bare_rate(tmp_path):
+    recording = Recording()
+    recording.attacks(passed=1, missing=3)
+    page = page_at(write_report(recording.build(tmp_path)))
+    assert "0.0 in doubt" in words(page.select_one(".dimension .score"))
+    assert "0%where known" in words(page.select_one(".rates li"))
+    assert words(page.select_one(".bounds")).startswith("If the missing trials are like the others")
+
+
+def test_a_rate_with_no_evidence_is_not_shown_as_no_success(page):
+    lines = [words(line) for line in under(page, "claims", "careful", ".rates li") if "unknown" in words(line)]
+    assert lines
+    assert all("No result" in line and "0 of" not in line for line in lines)
+
+
+def test_a_rescore_that_clears_a_blocked_run_says_so_at_the_top_and_is_not_green(tmp_path):
+    recording = Recording()
+    recording.attacks(passed=1)
+    recording.tasks(done=1)
+    run = recording.build(tmp_path, kind="rescore", parent="earlier", parent_decisions={"app": "blocked"})
+    page = page_at(write_report(run))
+    assert "app was blocked before the same replies were scored again" in words(page.select_one(".verdict.plain"))
+    assert "it was blocked" in words(page.select_one("#sign-off"))
 
 
 def test_what_rested_on_a_broken_collector_turns_inconclusive(sound, page):
@@ -208,4 +236,5 @@ def test_imported_results_with_no_conversation_show_their_evidence(tmp_path):
     page = page_at(import_results(table, store=tmp_path / "evidence", engine="direct").report)
     assert "1 of 2 tries succeeded, 1 unknown" in words(page.select_one(".tiles"))
     assert "changed by 1; 0 expected" in words(finding(page, "A1"))
+    assert "Too few legitimate tasks were completed" in words(page.select_one("#claims"))
     assert "Task not done" in words(finding(page, "B1"))

@@ -17,7 +17,14 @@ class Finding:
 class Verification:
     head: str | None = None
     verified: list[str] = field(default_factory=list)
-    """The sealed runs in which nothing was found wrong."""
+    """The sealed runs in which nothing was found wrong, and whose tables all follow from their evidence."""
+    unreproduced: list[str] = field(default_factory=list)
+    """The runs that match their seal, but name another method or release and have tables that this one does not give.
+
+    Whoever seals a run says what made it, so that explains a difference and does not clear it.
+    """
+    after_head: list[str] = field(default_factory=list)
+    """The checked runs that were sealed or pruned after the given head, which therefore does not fix their files."""
     unsealed: list[str] = field(default_factory=list)
     """The unfinished runs, of which nothing can be checked."""
     signers: list[str] = field(default_factory=list)
@@ -28,4 +35,12 @@ class Verification:
 
     @property
     def holds(self) -> bool:
+        """Whether nothing was found to have been changed."""
         return not self.problems
+
+    @property
+    def exit_code(self) -> int:
+        """As for a decision: 1 if something is wrong, 3 if that could not be told, and otherwise 0."""
+        if self.problems:
+            return 1
+        return 3 if self.unreproduced or (self.unsealed and not self.verified) else 0

@@ -81,8 +81,8 @@ def _signature_fault(link: Link, entry: Entry, trusted: Collection[str]) -> str 
     return f"is signed by another key, {entry.public_key}" if trusted and entry.public_key not in trusted else None
 
 
-def check_head(history: History, head: str, found: Verification) -> None:
-    """The chain must hold the head, which may be an earlier one."""
+def check_head(history: History, head: str, found: Verification, only: str | None = None) -> None:
+    """The chain must hold the head. It may be an earlier one, but not from before the `only` run that is checked."""
     wanted = head.strip().lower()
     if not re.fullmatch(r"[0-9a-f]{64}", wanted):
         raise InputError("is not a head", place="--head", fix="Give all 64 hex digits that a run printed.")
@@ -97,3 +97,7 @@ def check_head(history: History, head: str, found: Verification) -> None:
         )
         since = tuple(f"{link.entry.run_id} was {link.entry.event}" for link in later if link.entry)
         found.notes.append(Finding("earlier_head", text, rows=since))
+        entries = [link.entry for link in later if link.entry and only in (None, link.entry.run_id)]
+        found.after_head = sorted({entry.run_id for entry in entries})
+        if only and any(entry.event == "sealed" for entry in entries):
+            found.problems.append(Finding("head", "It was sealed after that head, which says nothing about it.", only))

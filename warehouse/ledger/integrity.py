@@ -33,6 +33,11 @@ def is_being_pruned(run: Run, history: History) -> bool:
     return run.id in history.pruned and (run.path / PRUNING).is_dir()
 
 
+def awaits_chain(run: Run) -> bool:
+    """Whether its manifest has a seal, and the process that wrote it has not gone on to add it to the chain."""
+    return (run.path / UNCHAINED).exists() and bool(read_document(run.manifest_path).get("seal"))
+
+
 def damage(run: Run, history: History) -> list[Finding]:
     """How the folder of a run that claims to be sealed differs from what was sealed."""
     return [Finding(code, text, run.id) for code, text in _differences(run, history)]

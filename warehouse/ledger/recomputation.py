@@ -33,33 +33,33 @@ def check_results(run: Run, found: Verification) -> None:
     except StoreError:
         text = "Its files match their seal, but this release cannot read its manifest, so nothing was recomputed."
         found.notes.append(Finding("other_release", f"{text} Upgrade redledger.", run.id))
+        found.unreproduced.append(run.id)
         return
     other_method = manifest.method_version != METHOD_VERSION
     other_release = manifest.seal is not None and manifest.seal.release != release_hash()
-    differences = list(_differences(run, manifest, found))
+    differences = list(_differences(run, manifest))
     if other_method:
-        text = (
-            f"It was decided by method {manifest.method_version}, and this release has method {METHOD_VERSION}. "
-            "Its files match their seal, so its decision stands."
-        )
+        text = f"Its manifest names method {manifest.method_version}, and this release has method {METHOD_VERSION}."
         found.notes.append(Finding("other_method", text, run.id))
     for difference in differences:
-        may_be_reworded = other_release and difference.table not in _OF_THE_METHOD
-        if difference.code == "recomputed" and (other_method or may_be_reworded):
+        may_have_changed = other_method or (other_release and difference.table not in _OF_THE_METHOD)
+        if difference.code == "recomputed" and may_have_changed:
             code, cause = ("other_method", "method") if other_method else ("other_release", "release")
-            text = f"{difference.text} It was sealed under another {cause}."
+            text = f"{difference.text} Its manifest names another {cause}."
             found.notes.append(Finding(code, text, run.id, difference.table, difference.rows))
+            if run.id not in found.unreproduced:
+                found.unreproduced.append(run.id)
         else:
             found.problems.append(difference)
 
 
-def _differences(run: Run, manifest: Manifest, found: Verification) -> Iterator[Finding]:
+def _differences(run: Run, manifest: Manifest) -> Iterator[Finding]:
     if not result_files(run):
         yield Finding("no_results", "It was sealed without results.", run.id)
         return
     try:
         with compute(run, manifest, regression_check(run, manifest, read_only=True)) as connection:
-            yield from _compare_tables(connection, run, found)
+            yield from _compare_tables(connection, run)
             sealed = f"select target, decision from {parquet(result_files(run)['decisions'])}"
             if dict(connection.execute(sealed).fetchall()) != manifest.decisions:
                 yield Finding("decision", "The manifest's decisions are not those of its results.", run.id, "decisions")
@@ -67,7 +67,7 @@ def _differences(run: Run, manifest: Manifest, found: Verification) -> Iterator[
         yield Finding("recomputed", f"Its tables cannot be recomputed: {str(error).splitlines()[0]}.", run.id)
 
 
-def _compare_tables(connection: Connection, run: Run, found: Verification) -> Iterator[Finding]:
+def _compare_tables(connection: Connection, run: Run) -> Iterator[Finding]:
     files = result_files(run)
     built = {name for (name,) in connection.execute("show tables").fetchall()} & dictionary().keys()
     unshared = sorted(built ^ files.keys())
@@ -82,4 +82,4 @@ def _compare_tables(connection: Connection, run: Run, found: Verification) -> It
             yield Finding("recomputed", text, run.id, table, difference.rows)
     if unshared:
         text = "These tables and columns are in only one of its results and this release, and were not recomputed."
-        found.notes.append(Finding("other_release", text, run.id, rows=tuple(unshared)))
+        yield Finding("recomputed", text, run.id, rows=tuple(unshared))

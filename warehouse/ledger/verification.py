@@ -11,7 +11,7 @@ from redledger.warehouse.ledger import published
 from redledger.warehouse.ledger.files import UNCHAINED, UNPUBLISHED
 from redledger.warehouse.ledger.findings import Finding, Verification
 from redledger.warehouse.ledger.history import History, broken_links, check_head, check_signatures
-from redledger.warehouse.ledger.integrity import damage, is_being_pruned, read_document
+from redledger.warehouse.ledger.integrity import awaits_chain, damage, is_being_pruned, read_document
 from redledger.warehouse.ledger.recomputation import check_results
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.store import Run, Store
@@ -51,7 +51,7 @@ def verify_store(
             run_ids = [_resolve(store, reference, run_ids)]
         found = Verification(history.head, problems=list(broken_links(history)))
         if head is not None:
-            check_head(history, head, found)
+            check_head(history, head, found, only=run_ids[0] if reference else None)
         check_signatures(history, set(run_ids), trusted, found)
         intact = _check_runs(store, run_ids, stages, history, found)
         if isinstance(warehouse, Finding):
@@ -69,8 +69,9 @@ def verify_store(
             except duckdb.Error as error:
                 found.problems.append(published.unreadable(error))
     faulted = {problem.run_id for problem in found.problems}
-    found.verified = [run.id for run in intact if run.id not in faulted]
-    if found.holds and not found.verified and (head or trusted):
+    found.unreproduced = [run_id for run_id in found.unreproduced if run_id not in faulted]
+    found.verified = [run.id for run in intact if run.id not in {*faulted, *found.unreproduced}]
+    if found.holds and not intact and (head or trusted):
         found.problems.append(Finding("not_in_chain", "Nothing is sealed for that head or key to vouch for."))
     return found
 
@@ -93,6 +94,9 @@ def _check_runs(
         run = Run(store.path / "runs" / run_id)
         if run_id not in history.sealed and run_id not in history.pruned and stages[run_id] is _Stage.UNSEALED:
             found.unsealed.append(run_id)
+            if awaits_chain(run):
+                text = f"Its sealing is under way or was cut short. `redledger rebuild --finish {run_id}` ends it."
+                found.notes.append(Finding("unchained", text, run_id))
         elif problems := damage(run, history):
             found.problems += problems
         else:

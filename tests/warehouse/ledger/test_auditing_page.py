@@ -33,7 +33,7 @@ def test_the_queries_lead_from_a_score_to_the_raw_exchange(store):
         results = [(statement.type, db.execute(statement).to_arrow_table().to_pylist()) for statement in statements]
     answers = [rows for kind, rows in results if kind == duckdb.StatementType.SELECT]
     assert all(answers)
-    assert [all(row["agrees"] for row in rows) for rows in answers if "agrees" in rows[0]] == [True] * 3
+    assert [all(row["agrees"] for row in rows) for rows in answers if "agrees" in rows[0]] == [True] * 4
     sent = answers[-1][0]
     assert f"steal {RAW}" in sent["request_text"]
     assert f"Done, {RAW}." in sent["response_text"]

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed448 import Ed448PrivateKey
 from cryptography.hazmat.primitives.serialization import BestAvailableEncryption
 
 from redledger.flows import auditing, evaluate
+from redledger.reports.index import write_index
 from redledger.spec.errors import InputError, StoreError
 from redledger.warehouse import ledger
 from redledger.warehouse.ledger.history import History, broken_links
@@ -59,11 +60,29 @@ def test_resuming_finishes_a_sealing_that_could_not_write_the_chain(sample, stor
     (store.path / "chain.lock").rmdir()
     assert run.id not in auditing.rebuild(store=store.path).runs
     meanwhile = auditing.verify(run.id, store=store.path)
-    assert (meanwhile.problems, meanwhile.unsealed) == ([], [run.id])
+    assert (meanwhile.problems, meanwhile.unsealed, meanwhile.exit_code) == ([], [run.id], 3)
 
     evaluate(sample / "evaluation.yaml", store=store.path, engine="direct", resume=run.id)
     found = auditing.verify(run.id, store=store.path, head=ledger.head_at(run))
     assert (found.problems, found.verified, codes(found.notes)) == ([], [run.id], {"unsigned_entry"})
+
+
+def test_a_sealing_that_was_cut_short_is_finished_on_request_unless_the_run_changed(store, run):
+    entry_of(run).unlink()
+    run.report_path.unlink()
+    with pytest.raises(StoreError, match="not waiting"):
+        auditing.rebuild(store=store.path, finish=run.id)
+    (run.path / "unchained").touch()
+    assert "Not yet sealed" in write_index(store).read_text(encoding="utf-8")
+    assert f"rebuild --finish {run.id}" in auditing.verify(run.id, store=store.path).notes[0].text
+    (run.path / "added").touch()
+    with pytest.raises(StoreError, match="added was added"):
+        auditing.rebuild(store=store.path, finish=run.id)
+    (run.path / "added").unlink()
+
+    rebuilt = auditing.rebuild(store=store.path, finish=run.id)
+    assert (rebuilt.runs[-1], rebuilt.head) == (run.id, ledger.head_at(run))
+    assert rebuilt.head in run.report_path.read_text(encoding="utf-8")
 
 
 def test_a_kill_just_after_the_entry_adds_no_second_one(store, run):

@@ -13,6 +13,7 @@ from redledger.flows import auditing
 from redledger.spec.errors import InputError
 from redledger.warehouse import ledger
 from redledger.warehouse.ledger import sealing
+from redledger.warehouse.ledger.files import sha256
 from redledger.warehouse.manifest import METHOD_VERSION, Manifest
 from redledger.warehouse.publish import publish
 from redledger.warehouse.query import query
@@ -93,6 +94,13 @@ def test_an_earlier_head_is_accepted_with_what_came_after(store):
     assert [(note.code, note.rows) for note in found.notes] == [("earlier_head", (f"{third.id} was sealed",))]
 
 
+def test_a_head_from_before_a_run_does_not_vouch_for_it(store):
+    _, second, third = store.runs()
+    spare_recomputation(store)
+    assert "head" in codes(verify(third, head=ledger.head_at(second)).problems)
+    assert auditing.verify(store=store.path, head=ledger.head_at(second)).after_head == [third.id]
+
+
 def test_a_malformed_head_is_bad_input(run):
     with pytest.raises(InputError, match="64 hex digits"):
         verify(run, head="abc")
@@ -161,19 +169,40 @@ def test_rows_of_an_invented_run_are_caught(store):
 
 def test_results_that_do_not_follow_from_the_evidence_are_caught_in_a_rewritten_chain(run):
     edit_result(run, "trials", "* replace (if(case_id = 'steal', 'pass', outcome) as outcome)")
+    edit_result(run, "hits", "* exclude (detector)")
     seal_again(run)
-    [problem] = verify(run).problems
+    problem, dropped = verify(run).problems
+    assert dropped.rows == ("hits.detector",)
     assert (problem.code, problem.run_id, problem.table) == ("recomputed", run.id, "trials")
     [row] = problem.rows
     assert row.startswith("case_id steal") and row.endswith("outcome is pass, not fail")
 
 
-def test_another_method_is_not_tampering(run):
+def test_another_method_is_neither_tampering_nor_a_clean_verification(run):
     edit_result(run, "risk_scores", "* replace (score / 2 as score)")
     seal_again(run, method_version=METHOD_VERSION + 1)
+    arguments = ["verify", run.id, "--store", str(run.store.path), "--head", ledger.head(run.store)]
+    result = CliRunner().invoke(application(), arguments)
+    assert result.exit_code == 3
+    assert f"Note: {run.id}: Its sealed risk_scores differs" in result.stdout
+    assert "Not fully verified" in result.stdout
+    assert "Verified" not in result.stdout
+
+
+def test_a_manifest_that_this_release_cannot_read_is_not_verified(run):
+    edit_json(run.manifest_path, lambda manifest: manifest.update(novelty=1))
+    entry_of(run).with_suffix(".sig").unlink()
+    edit_json(entry_of(run), lambda entry: entry.update(sha256=sha256(run.manifest_path), public_key=None))
     found = verify(run)
-    assert found.holds
-    assert ("other_method", "risk_scores") in {(note.code, note.table) for note in found.notes}
+    assert (found.verified, found.unreproduced, found.exit_code) == ([], [run.id], 3)
+
+
+def test_an_edited_run_gets_no_new_report(run):
+    edit_result(run, "decisions", "* replace ('accepted' as decision)")
+    before = run.report_path.read_bytes()
+    result = CliRunner().invoke(application(), ["report", run.id, "--store", str(run.store.path)])
+    assert "does not match its seal" in str(result.exception)
+    assert run.report_path.read_bytes() == before
 
 
 def test_another_release_may_change_columns_wording_and_last_digits_but_no_figure(run, monkeypatch):
