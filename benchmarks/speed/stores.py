@@ -1,0 +1,33 @@
+"""Stores to start from, made by real runs against the mock and kept for the next time."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks.speed.contenders import Redledger
+from benchmarks.speed.mock import serving
+from benchmarks.speed.track import Track, check
+from benchmarks.speed.work import Work
+from redledger import flows
+
+
+def filled_store(track: Track, trials: int, runs: int) -> Path:
+    """A store with that many runs of that many trials."""
+    kept, work = track.folder / f"store-{runs}x{trials}", Work(trials, latency_ms=0)
+    if not kept.exists():
+        print(f"Filling a store with {runs:,} x {trials:,} trials, untimed", file=sys.stderr)
+        folder = track.fresh(f"{kept.name}.filling")
+        with serving(work.latency_ms) as mock:
+            Redledger().prepare(work, mock.url, folder)
+            for _ in range(runs):
+                flows.evaluate(folder / "evaluation.yaml", store=folder / "evidence", engine="direct")
+        check(Redledger(), work, folder)
+        folder.rename(kept)
+    return kept
+
+
+def copy_store(kept: Path, folder: Path) -> None:
+    """As hard links, since redledger changes no stored file in place."""
+    shutil.copytree(kept, folder, copy_function=os.link, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.csv"))
+    (folder / "evaluation.yaml").unlink()
