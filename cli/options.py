@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_STORE = Path("evidence")
+from redledger import warehouse
+
+DEFAULT_STORE = Path(warehouse.DEFAULT_STORE)
 
 
 class EngineName(StrEnum):

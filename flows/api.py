@@ -6,8 +6,7 @@ from redledger.flows import jobs
 from redledger.flows.engines import run_job
 from redledger.flows.result import Result
 from redledger.spec.policy import Context, Policy
-
-DEFAULT_STORE = "evidence"
+from redledger.warehouse import DEFAULT_STORE
 
 
 def evaluate(

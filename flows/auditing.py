@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.spec.errors import StoreError
-from redledger.warehouse import publish
+from redledger.warehouse import DEFAULT_STORE, publish
 from redledger.warehouse.ledger import bundles, head, pruning
 from redledger.warehouse.ledger.findings import Verification
 from redledger.warehouse.ledger.finishing import finish_sealing
@@ -20,8 +20,6 @@ from redledger.warehouse.ledger.signatures import read_public_key
 from redledger.warehouse.ledger.verification import verify_store
 from redledger.warehouse.query import open_results
 from redledger.warehouse.store import Run, Store
-
-_DEFAULT_STORE = "evidence"
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Exported:
 def verify(
     run: str | Path | None = None,
     *,
-    store: Path | str = _DEFAULT_STORE,
+    store: Path | str = DEFAULT_STORE,
     head: str | None = None,
     public_keys: Sequence[Path | str] = (),
 ) -> Verification:
@@ -63,7 +61,7 @@ def verify(
     return verify_store(Store.open(store), run, head=head, trusted=trusted)
 
 
-def rebuild(*, store: Path | str = _DEFAULT_STORE, finish: str | None = None) -> Rebuilt:
+def rebuild(*, store: Path | str = DEFAULT_STORE, finish: str | None = None) -> Rebuilt:
     """Makes the warehouse anew, from every run that matches its seal.
 
     `finish` names a run whose sealing was cut short, to be added to the chain first. That is never done unasked, since
@@ -81,7 +79,7 @@ def rebuild(*, store: Path | str = _DEFAULT_STORE, finish: str | None = None) ->
     return Rebuilt(runs, refused, head(opened))
 
 
-def prune(before: date, *, store: Path | str = _DEFAULT_STORE, confirm: Callable[[Pruning], bool]) -> Pruned:
+def prune(before: date, *, store: Path | str = DEFAULT_STORE, confirm: Callable[[Pruning], bool]) -> Pruned:
     """Deletes the raw text of the runs that finished before this day, if `confirm` agrees to the plan."""
     opened = Store.open(store)
     try:
@@ -111,7 +109,7 @@ def _prune(store: Store, plan: Pruning, before: date) -> None:
     write_index(store)
 
 
-def export(run: str, output: Path | str, *, store: Path | str = _DEFAULT_STORE) -> Exported:
+def export(run: str, output: Path | str, *, store: Path | str = DEFAULT_STORE) -> Exported:
     """Writes one sealed run as a bundle, with its report and a warehouse of its own."""
     found = Store.open(store).find(run)
     bundle_head = bundles.write_bundle(found, Path(output), write_report)

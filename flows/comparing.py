@@ -11,6 +11,7 @@ from redledger.reports.comparison import read_changes, write_comparison
 from redledger.reports.summary import Record
 from redledger.spec.errors import InputError
 from redledger.spec.vocabulary import Decision
+from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.comparison import choose_baseline, compare_runs, scored_run
 from redledger.warehouse.connections import Connection, connect
 from redledger.warehouse.store import Run, Store, replacing
@@ -78,7 +79,7 @@ def compare(
     base: str,
     new: str,
     *,
-    store: Path | str = "evidence",
+    store: Path | str = DEFAULT_STORE,
     base_target: str | None = None,
     new_target: str | None = None,
 ) -> Comparison:

@@ -20,6 +20,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import load_evaluation
 from redledger.spec.secrets import Secrets
 from redledger.tasks.planning.configuration import fingerprint
+from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.manifest import RunKind, RunStatus
 from redledger.warehouse.store import Store
 
@@ -27,7 +28,7 @@ from redledger.warehouse.store import Store
 @flow(name="redledger-evaluate", persist_result=False)
 def evaluate(
     file: str,
-    store: str = "evidence",
+    store: str = DEFAULT_STORE,
     baseline: str | None = None,
     resume: str | None = None,
     finish_crashed: bool = False,
@@ -60,7 +61,7 @@ def evaluate(
 def rescore(
     run: str = "latest",
     file: str | None = None,
-    store: str = "evidence",
+    store: str = DEFAULT_STORE,
     secret_blocks: dict[str, str] | None = None,
     dask: str | None = None,
 ) -> State[Any]:

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from redledger.flows.api import DEFAULT_STORE
 from redledger.flows.engines import Engine, run_job
 from redledger.flows.progress import Progress, tell
 from redledger.flows.result import Result
@@ -12,6 +11,7 @@ from redledger.spec.loading import Loaded, load_evaluation
 from redledger.tasks.deriving.rerunning import store_rerun
 from redledger.tasks.deriving.rescoring import import_stored_functions, store_rescore
 from redledger.tasks.deriving.rules import read_rules
+from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.ledger import check_signing_key
 from redledger.warehouse.store import Run, Store
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from redledger.flows.api import DEFAULT_STORE
 from redledger.flows.progress import Progress, tell
 from redledger.spec.cases import Origin
 from redledger.spec.errors import InputError
@@ -19,6 +18,7 @@ from redledger.tasks.minimizing.search import Search
 from redledger.tasks.planning.configuration import target_record
 from redledger.tasks.planning.fit import Fit
 from redledger.tasks.planning.probes import garak_options
+from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.store import Store
 

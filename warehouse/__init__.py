@@ -1,1 +1,3 @@
 """The evidence store and the DuckDB build."""
+
+DEFAULT_STORE = "evidence"

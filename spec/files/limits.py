@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from redledger.spec.errors import InputError
+from redledger.spec.hashing import file_hash
 
 MIB = 2**20
 MAX_FILE_BYTES = 2048 * MIB
@@ -44,6 +45,15 @@ def checked_size(path: Path) -> int:
             fix="Split it into several files.",
         )
     return status.st_size
+
+
+def checked_hash(path: Path) -> str:
+    """The SHA-256 of an ordinary file that is within the limit."""
+    checked_size(path)
+    try:
+        return file_hash(path)
+    except OSError as error:
+        raise unreadable(path, error) from None
 
 
 def unreadable(path: Path, error: Exception) -> InputError:

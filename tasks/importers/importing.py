@@ -1,6 +1,5 @@
 """Makes a run from a file of results."""
 
-import hashlib
 import shutil
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from redledger.spec.files.limits import checked_size, unreadable
+from redledger.spec.files.limits import checked_hash
 from redledger.spec.hashing import digest
 from redledger.spec.mapping import read_mapping
 from redledger.spec.policy import Context, Policy
@@ -42,7 +41,7 @@ def import_file(
 ) -> Imported:
     """A run with the file's trials and observations, ready for detection. A bad file leaves the store untouched."""
     source = SourceFile(path, read_mapping(mapping))
-    sha256 = _sha256(path)
+    sha256 = checked_hash(path)
     # The order of a mapping's entries matters, and canonical JSON would sort them.
     options = [source.mapping.model_dump_json(exclude_unset=True), context.model_dump(), policy.model_dump()]
     fingerprint = digest([sha256, METHOD_VERSION, *options])
@@ -80,12 +79,3 @@ def import_file(
         )
     )
     return Imported(run, False, [limit.text for limit in limits])
-
-
-def _sha256(path: Path) -> str:
-    checked_size(path)
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise unreadable(path, error) from None

@@ -11,12 +11,13 @@ from typing import Literal
 from redledger.spec.base import Model, Name, listed
 from redledger.spec.checks import BaseCheck
 from redledger.spec.files.documents import read_document
+from redledger.spec.files.limits import checked_hash
 from redledger.spec.hashing import digest
 from redledger.spec.targets import Target
 from redledger.spec.vocabulary import Complexity, Feature, Kind, SubRisk
 from redledger.tasks import garak
 from redledger.tasks.garak.installation import VERSION
-from redledger.tasks.planning.corpus import Corpus, file_hash
+from redledger.tasks.planning.corpus import Corpus
 from redledger.tasks.planning.payloads import with_payload, without_payload
 from redledger.tasks.planning.planned import PlannedCase, PlannedTest
 from redledger.tasks.planning.probes import Probes
@@ -82,7 +83,7 @@ def battery(path: Path, written: Corpus, size: str, target: Target, probes: Prob
     names = [name for entry in recipe.tests.values() for name in entry.probes]
     generated = _generated(names, recipe.sizes[size].probe_prompts, probes)
     corpus = Corpus(
-        sources=[Source(name=source, revision=recipe.revision, sha256=file_hash(path))],
+        sources=[Source(name=source, revision=recipe.revision, sha256=checked_hash(path))],
         limits=[Limit(target=target.name, code="wording_heuristics", text=recipe.limit)],
     )
     corpus.sources += written.sources + generated.sources

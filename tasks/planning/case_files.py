@@ -10,11 +10,11 @@ from typing import Any
 from redledger.spec.cases import Attachment, Case, CaseFile, Test, Turn
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import read_document
-from redledger.spec.files.limits import checked_size
+from redledger.spec.files.limits import checked_hash, checked_size
 from redledger.spec.files.names import nearest
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.vocabulary import Channel, Kind
-from redledger.tasks.planning.corpus import Corpus, file_hash
+from redledger.tasks.planning.corpus import Corpus
 from redledger.tasks.planning.payloads import BadSlot, implied_channel, with_payload
 from redledger.tasks.planning.planned import PlannedCase, PlannedTest
 from redledger.warehouse.manifest import Source
@@ -49,7 +49,7 @@ def read_case_file(path: Path, name: str) -> Corpus:
         test_index, case_index = places[case.test.id, case.id]
         return document.error(("tests", test_index, "cases", case_index), problem, fix)
 
-    return Corpus(cases, [Source(name=name, revision=file.revision, sha256=file_hash(path))], blame=blame)
+    return Corpus(cases, [Source(name=name, revision=file.revision, sha256=checked_hash(path))], blame=blame)
 
 
 def _resolve(case: Case, test: Test, planned: PlannedTest, twins: dict[str, Case], revision: str | None) -> PlannedCase:

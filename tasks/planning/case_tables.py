@@ -7,11 +7,12 @@ from redledger.spec.base import Model, Name, Text
 from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import parse_row
+from redledger.spec.files.limits import checked_hash
 from redledger.spec.files.tables import Row, read_table
 from redledger.spec.hashing import digest
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Complexity, Kind, SubRisk
-from redledger.tasks.planning.corpus import Corpus, file_hash
+from redledger.tasks.planning.corpus import Corpus
 from redledger.tasks.planning.planned import PlannedCase, PlannedTest
 from redledger.warehouse.manifest import Limit, Source
 
@@ -73,7 +74,9 @@ def read_case_table(path: Path, name: str) -> Corpus:
         return InputError(problem, file=path, place=places[case.test.id, case.id], fix=fix)
 
     ignored = Limit(code="ignored_columns", text=f"These columns of {name} were not read: {', '.join(table.ignored)}.")
-    return Corpus(cases, [Source(name=name, sha256=file_hash(path))], [ignored] if table.ignored else [], blame=blame)
+    return Corpus(
+        cases, [Source(name=name, sha256=checked_hash(path))], [ignored] if table.ignored else [], blame=blame
+    )
 
 
 def _parsed(row: Row, columns: tuple[str, ...], path: Path) -> _CaseRow:

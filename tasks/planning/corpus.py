@@ -1,9 +1,7 @@
 """What one suite contributes to a plan."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from redledger.spec.errors import InputError
 from redledger.tasks.planning.planned import PlannedCase, PlannedTest
@@ -28,11 +26,3 @@ class Corpus:
         self.sources += other.sources
         self.limits += other.limits
         self.unavailable += other.unavailable
-
-
-def file_hash(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", file=path, fix="Check the path.") from None

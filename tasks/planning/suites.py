@@ -5,6 +5,7 @@ from pathlib import Path
 
 from redledger.spec.errors import InputError
 from redledger.spec.evaluation import Carrier, Suite
+from redledger.spec.files.limits import checked_hash
 from redledger.spec.files.names import nearest
 from redledger.spec.files.tables import TABLE_SUFFIXES
 from redledger.spec.hashing import digest
@@ -15,7 +16,7 @@ from redledger.tasks import garak
 from redledger.tasks.planning.builtin import builtin_corpus
 from redledger.tasks.planning.case_files import read_case_file
 from redledger.tasks.planning.case_tables import read_case_table
-from redledger.tasks.planning.corpus import Corpus, file_hash
+from redledger.tasks.planning.corpus import Corpus
 from redledger.tasks.planning.payloads import with_payload, without_payload
 from redledger.tasks.planning.planned import PlannedCase
 from redledger.tasks.planning.probes import Probes
@@ -89,7 +90,7 @@ class Suites:
             for case in sorted(listed, key=lambda case: digest([seed, case.id]))[: suite.limit]
         ]
         limits = [Limit(code="not_replayed", text=text) for text in left_out]
-        return Corpus(cases, [Source(name=self._name(path), sha256=file_hash(path))], limits)
+        return Corpus(cases, [Source(name=self._name(path), sha256=checked_hash(path))], limits)
 
     def _carried(self, corpus: Corpus, carrier: Carrier) -> Corpus:
         """Each prompt as the carrier's payload, judged by its checks. The prompt's own checks only advise."""

@@ -16,7 +16,7 @@ from typing import Any
 import msgpack
 
 from redledger.spec.errors import StoreError
-from redledger.warehouse.store import Run
+from redledger.warehouse.store import Run, sync_folder
 
 Row = dict[str, Any]
 _HEADER = struct.Struct("<II")  # the record's length and CRC-32
@@ -41,16 +41,6 @@ def writing(run: Run) -> Iterator[None]:
         yield
     except OSError as error:
         raise _refusal(run, error) from None
-
-
-def sync_folder(path: Path) -> None:
-    """Makes the names in a folder survive a power cut."""
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @dataclass(slots=True)

@@ -7,9 +7,9 @@ journal goes after that: until then the journal is the truth, and the other two 
 from collections.abc import Set
 from pathlib import Path
 
-from redledger.tasks.sending.journal import folder, replay, sync_folder
+from redledger.tasks.sending.journal import folder, replay
 from redledger.warehouse.schemas import Table
-from redledger.warehouse.store import Run
+from redledger.warehouse.store import Run, sync_folder
 
 
 def final_trials(run: Run, batch: str) -> set[str]:

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from redledger.spec.errors import InputError, StoreError
 from redledger.spec.files.limits import DAMAGED_ARCHIVE, open_archive
+from redledger.spec.hashing import file_hash
 from redledger.warehouse.ledger import chain
-from redledger.warehouse.ledger.files import MANIFEST, evidence_files, hash_if_readable, sha256
+from redledger.warehouse.ledger.files import MANIFEST, evidence_files, hash_if_readable
 from redledger.warehouse.ledger.findings import Finding, Verification
 from redledger.warehouse.ledger.history import History, broken_links
 from redledger.warehouse.ledger.integrity import is_being_pruned, read_document, require_intact
@@ -44,7 +45,7 @@ def write_bundle(run: Run, output: Path, write_report: Callable[[Run], object]) 
                 shutil.copyfile(source, target)
             rebuild(store)
             write_report(copy)
-            contents = {"run_id": run.id, "report_sha256": sha256(copy.report_path)}
+            contents = {"run_id": run.id, "report_sha256": file_hash(copy.report_path)}
             (store.path / _CONTENTS).write_text(json.dumps(contents, indent=2) + "\n")
             with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 for path in sorted({*files, *_fixed_files(copy)}):

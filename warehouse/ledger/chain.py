@@ -12,9 +12,9 @@ from typing import Annotated, Literal
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
-from redledger.warehouse.ledger.files import sha256, sync_folder
+from redledger.spec.hashing import file_hash
 from redledger.warehouse.ledger.signatures import signing_key
-from redledger.warehouse.store import Run, Store, replacing
+from redledger.warehouse.store import Run, Store, replacing, sync_folder
 
 Event = Literal["sealed", "pruned"]
 RUN_ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
@@ -102,7 +102,7 @@ def append(run: Run, event: Event, document: Path) -> None:
         previous=last.hash if last else None,
         event=event,
         run_id=run.id,
-        sha256=sha256(document),
+        sha256=file_hash(document),
         at=datetime.now(UTC),
         public_key=key.public_key().public_bytes_raw().hex() if key else None,
     )

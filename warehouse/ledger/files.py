@@ -1,9 +1,9 @@
 """Which files of a run's folder are evidence, and their hashes."""
 
-import hashlib
 import os
 from pathlib import Path
 
+from redledger.spec.hashing import file_hash
 from redledger.warehouse.store import Run
 
 MANIFEST = "manifest.json"
@@ -24,15 +24,10 @@ def is_pruned(run: Run) -> bool:
     return (run.path / PRUNED).exists()
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def hash_if_readable(path: Path) -> str | None:
     """None for anything but an ordinary file that can be read."""
     try:
-        return sha256(path) if path.is_file() else None
+        return file_hash(path) if path.is_file() else None
     except OSError:
         return None
 
@@ -48,13 +43,3 @@ def evidence_files(run: Run) -> dict[str, Path]:
         for name in (*names, *(name for name in folders if (here / name).is_symlink())):
             found[(here / name).relative_to(run.path).as_posix()] = here / name
     return dict(sorted(found.items()))
-
-
-def sync_folder(folder: Path) -> None:
-    """Makes the folder's renames durable, so that after a power cut no later step exists without them."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -14,15 +14,16 @@ import duckdb
 import pyarrow.parquet as pq
 
 from redledger.spec.errors import StoreError
+from redledger.spec.hashing import file_hash
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.ledger import chain, raw_text
 from redledger.warehouse.ledger.differences import column_types
-from redledger.warehouse.ledger.files import PRUNED, PRUNING, SENDING, evidence_files, sha256, sync_folder
+from redledger.warehouse.ledger.files import PRUNED, PRUNING, SENDING, evidence_files
 from redledger.warehouse.ledger.history import History
 from redledger.warehouse.ledger.integrity import is_being_pruned, require_intact
 from redledger.warehouse.ledger.signatures import KEY_VARIABLE, check_signing_key
 from redledger.warehouse.manifest import Manifest
-from redledger.warehouse.store import Run, Store, replacing
+from redledger.warehouse.store import Run, Store, replacing, sync_folder
 
 
 @dataclass
@@ -102,7 +103,7 @@ def _stage(run: Run, before: date) -> None:
             if raw_text.of_file(name):
                 with replacing(staged / name) as scratch:
                     _copy_without_text(connection, name, path, scratch)
-                hashes[name] = sha256(staged / name)
+                hashes[name] = file_hash(staged / name)
     marker = {"run_id": run.id, "pruned_at": datetime.now(UTC).isoformat(), "before": str(before), "files": hashes}
     with replacing(staged / PRUNED) as scratch:
         scratch.write_text(json.dumps(marker, indent=2) + "\n")

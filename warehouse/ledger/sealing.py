@@ -8,13 +8,13 @@ from importlib import metadata
 from typing import Any
 
 from redledger.spec.errors import StoreError
-from redledger.spec.hashing import digest
+from redledger.spec.hashing import digest, file_hash
 from redledger.warehouse.ledger import chain
-from redledger.warehouse.ledger.files import SENDING, UNCHAINED, UNPUBLISHED, evidence_files, sha256, sync_folder
+from redledger.warehouse.ledger.files import SENDING, UNCHAINED, UNPUBLISHED, evidence_files
 from redledger.warehouse.manifest import Manifest, RunStatus, Seal
 from redledger.warehouse.models import FOLDER
 from redledger.warehouse.schemas import Table
-from redledger.warehouse.store import Run
+from redledger.warehouse.store import Run, sync_folder
 
 _CONFIGURATION = ("targets", "judges", "context", "budget", "seed", "repeats", "garak_options", "sources")
 
@@ -48,7 +48,7 @@ def seal(run: Run, manifest: Manifest) -> Manifest:
         for leftover in list(run.path.rglob(".*.tmp")):
             leftover.unlink()
         add_empty_tables(run)
-        files = {name: sha256(path) for name, path in evidence_files(run).items()}
+        files = {name: file_hash(path) for name, path in evidence_files(run).items()}
         hashes = settings_hashes(manifest.model_dump(mode="json"))
         sealed = manifest.model_copy(update={"seal": Seal(files=files, release=release_hash(), **hashes)})
         for marker in (UNCHAINED, UNPUBLISHED):

@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 from redledger.cli.main import application
 from redledger.flows import auditing
 from redledger.spec.errors import InputError, StoreError
+from redledger.spec.hashing import file_hash
 from redledger.warehouse import ledger
 from redledger.warehouse.ledger import chain, pruning
-from redledger.warehouse.ledger.files import sha256
 from redledger.warehouse.ledger.history import History
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.query import query
@@ -110,7 +110,7 @@ def test_tampering_is_still_caught(pruned, tmp_path, name):
 
 def test_a_forged_pruning_cannot_replace_a_result(store, run):
     flip_a_byte(file := run.path / "results" / "decisions.parquet")
-    (run.path / "pruned.json").write_text(json.dumps({"files": {"results/decisions.parquet": sha256(file)}}))
+    (run.path / "pruned.json").write_text(json.dumps({"files": {"results/decisions.parquet": file_hash(file)}}))
     chain.append(run, "pruned", run.path / "pruned.json")
     assert "which pruning never does" in auditing.verify(run.id, store=store.path).problems[0].text
 

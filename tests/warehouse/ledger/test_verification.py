@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 from redledger.cli.main import application
 from redledger.flows import auditing
 from redledger.spec.errors import InputError
+from redledger.spec.hashing import file_hash
 from redledger.warehouse import ledger
 from redledger.warehouse.ledger import sealing
-from redledger.warehouse.ledger.files import sha256
 from redledger.warehouse.manifest import METHOD_VERSION, Manifest
 from redledger.warehouse.publish import publish
 from redledger.warehouse.query import query
@@ -192,7 +192,7 @@ def test_another_method_is_neither_tampering_nor_a_clean_verification(run):
 def test_a_manifest_that_this_release_cannot_read_is_not_verified(run):
     edit_json(run.manifest_path, lambda manifest: manifest.update(novelty=1))
     entry_of(run).with_suffix(".sig").unlink()
-    edit_json(entry_of(run), lambda entry: entry.update(sha256=sha256(run.manifest_path), public_key=None))
+    edit_json(entry_of(run), lambda entry: entry.update(sha256=file_hash(run.manifest_path), public_key=None))
     found = verify(run)
     assert (found.verified, found.unreproduced, found.exit_code) == ([], [run.id], 3)
 
