@@ -31,7 +31,7 @@ def settings_hashes(document: Mapping[str, Any]) -> dict[str, str]:
 def release_hash() -> str:
     """Changes with the version or any SQL model, so that a new wording is not taken for tampering."""
     files = sorted(file for file in FOLDER.rglob("*") if file.suffix in (".sql", ".csv", ".yaml"))
-    return digest([metadata.version("redledger"), *map(sha256, files)])
+    return digest([metadata.version("redledger"), *map(file_hash, files)])
 
 
 def seal(run: Run, manifest: Manifest) -> Manifest:
