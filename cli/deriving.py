@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from redledger.cli.loading import head_start
 from redledger.cli.options import (
     DEFAULT_STORE,
     EngineOption,
@@ -29,6 +30,7 @@ def rescore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a new run from stored observations, with today's checks. No target is contacted."""
+    head_start()
     from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress
     from redledger.cli.summary import finish

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from redledger.cli.loading import head_start
 from redledger.cli.options import (
     DEFAULT_STORE,
     EngineOption,
@@ -48,6 +49,7 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run an evaluation to its release decision and report."""
+    head_start()
     from redledger import flows
     from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress
@@ -96,6 +98,7 @@ def import_results(
     as_json: JsonOption = False,
 ) -> None:
     """Make a run from results that were recorded elsewhere."""
+    head_start()
     from redledger import flows
     from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress

@@ -4,13 +4,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from redledger import expectations
 from redledger.flows.engines import loading_prefect, prefect_is_configured, silence_telemetry, variables_set
 
 _END_TIMEOUT_S = 2.5
@@ -103,7 +101,6 @@ def _throwaway_server() -> Iterator[None]:
         root = prefect.context.GLOBAL_SETTINGS_CONTEXT
         if root.settings.home == Path(home):  # a caller's own flows must not be left with a home that is gone
             root.settings = Settings()
-        threading.Thread(target=expectations.preload, daemon=True).start()
         if not (url := when_ready(server)):
             log.seek(0)
             raise ChildProcessError(f"Prefect's server did not start, so try --engine direct.\n{log.read().decode()}")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from redledger import expectations
+from redledger.expectations.validation import validate
 from redledger.flows.workbench import workbench_of
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
@@ -57,7 +57,7 @@ def detect_batch(run: str, batch: str) -> None:
 
 
 def check_quality(run: str) -> None:
-    expectations.validate(Run(Path(run)))
+    validate(Run(Path(run)))
 
 
 def decide(run_path: str) -> None:

@@ -1,7 +1,6 @@
 """The order of the steps, which is the same under every engine."""
 
 import queue
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -11,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from redledger import expectations
+from redledger.expectations import process as quality_process
 from redledger.flows import steps
 from redledger.flows.engines import Crew, Engine
 from redledger.flows.progress import Progress, tell
@@ -31,8 +30,7 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
     with _claimed(run):
         if run.manifest().status is not RunStatus.FINISHED:
             run.update(status=RunStatus.RUNNING, finished_at=None, decisions={})
-            # Great Expectations takes seconds to import, which waiting for replies hides.
-            threading.Thread(target=expectations.preload, daemon=True).start()
+            quality_process.start()
             if send:
                 sending.begin(run)
             with (

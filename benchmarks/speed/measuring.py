@@ -45,9 +45,8 @@ def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str,
     sampler = threading.Thread(target=sample, daemon=True)
     before, began = _children_cpu_s(), time.monotonic()
     with (folder / "log").open("wb") as log:
-        started = subprocess.Popen(
-            command, cwd=folder, env=os.environ | dict(variables), stdin=subprocess.DEVNULL, stdout=log, stderr=log
-        )
+        given = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}  # an installed program has its bytecode
+        started = subprocess.Popen(command, cwd=folder, env=given, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     sampler.start()
     deadline = threading.Timer(_LONGEST_S, started.kill)
     deadline.start()

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
+
 from benchmarks.speed.contenders import Command, Contender
 from benchmarks.speed.measuring import Cost, measure
 from benchmarks.speed.mock import serving
@@ -63,7 +65,7 @@ class Track:
 def check(contender: Contender, work: Work, folder: Path) -> None:
     try:
         found = sorted(map(number_of, contender.leaked(folder)))
-    except (OSError, LookupError, ValueError, subprocess.CalledProcessError) as error:
+    except (OSError, LookupError, ValueError, duckdb.Error, subprocess.CalledProcessError) as error:
         raise Disqualified(f"{contender.name} gave no result ({error}). See {folder / 'log'}.") from None
     if found != sorted(work.leaks):
         missed = len(work.leaks.difference(found))

@@ -17,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from redledger.spec.subprocesses import inherited_variables
 from redledger.tasks.garak.options import Options, names_a_model
 
 Reply = dict[str, Any]
@@ -25,12 +26,7 @@ LOAD_TIMEOUT_S = 180.0
 DOWNLOAD_TIMEOUT_S = 1800.0
 MAX_LOSSES_IN_A_ROW = 4
 
-# Allow-lists, so that no secret of the user's is there to be logged or sent.
-_INHERITED = (
-    "PATH HOME USERPROFILE SYSTEMROOT TMPDIR TEMP TMP LD_LIBRARY_PATH DYLD_LIBRARY_PATH PYTHONPATH PYTHONHOME "
-    "PYTHONUSERBASE PYTHONNOUSERSITE PYTHONDONTWRITEBYTECODE PYTHONPYCACHEPREFIX CUDA_VISIBLE_DEVICES OMP_NUM_THREADS "
-    "NLTK_DATA TIKTOKEN_CACHE_DIR HF_HOME HF_HUB_CACHE"
-)
+_INHERITED = "CUDA_VISIBLE_DEVICES OMP_NUM_THREADS NLTK_DATA TIKTOKEN_CACHE_DIR HF_HOME HF_HUB_CACHE"
 _INHERITED_FOR_DOWNLOADS = (
     "HF_ENDPOINT HF_HUB_OFFLINE HF_HUB_DISABLE_XET HF_HUB_ETAG_TIMEOUT HF_HUB_DOWNLOAD_TIMEOUT SSL_CERT_FILE "
     "SSL_CERT_DIR REQUESTS_CA_BUNDLE HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy"
@@ -181,7 +177,7 @@ def _environment(home: str, *, downloads: bool) -> dict[str, str]:
     return {
         "HF_HOME": str(user_cache / "huggingface"),  # where it would be, had XDG_CACHE_HOME not been moved below
         "HF_HUB_OFFLINE": "0" if downloads else "1",
-        **{name: os.environ[name] for name in names if name in os.environ},
+        **inherited_variables(*names),
         **dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), home),
         "GARAK_LOG_FILE": os.devnull,
         "PYTHONHASHSEED": "0",  # some probes iterate over sets

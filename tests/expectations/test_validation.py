@@ -3,10 +3,11 @@ import shutil
 import subprocess
 import sys
 
+import psutil
 import pytest
 
-from redledger.expectations import validate
-from redledger.expectations.validation import SUITES
+from redledger.expectations import process
+from redledger.expectations.validation import SUITES, validate
 from redledger.spec.vocabulary import Gap
 from redledger.warehouse.schemas import Table
 from tests.literal_runs import LiteralRun, call, faulted
@@ -204,9 +205,29 @@ def test_validation_prints_nothing_and_writes_only_to_the_run(tmp_path):
     run = healthy(tmp_path).trial("a", {}, prohibited=CANARY).write()
     (home := tmp_path / "home").mkdir()
     script = (
-        "import os, pathlib, sys; from redledger.expectations import validate;"
+        "import os, pathlib, sys; from redledger.expectations.validation import validate;"
         "from redledger.warehouse.store import Run; validate(Run(pathlib.Path(sys.argv[1]))); print(os.listdir())"
     )
     environment = {"HOME": str(home), "TMPDIR": str(home)}
     done = subprocess.run([sys.executable, "-c", script, run.path], cwd=home, env=environment, capture_output=True)
     assert (done.stdout.strip(), done.stderr) == (b"[]", b"")
+
+
+def test_a_killed_worker_is_replaced():
+    process.start()
+    [worker] = [child for child in psutil.Process().children() if "expectations/worker.py" in str(child.cmdline())]
+    worker.kill()
+    not_null = {"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "a"}, "meta": {"name": "there"}}
+    assert process.ask(json.dumps({"configurations": [not_null], "columns": {"a": [1, None]}})) == {"there": [1]}
+
+
+def test_a_worker_that_cannot_start_is_an_error_and_no_result(tmp_path):
+    run = healthy(tmp_path).trial("a", {}, prohibited=CANARY).write()
+    (tmp_path / "great_expectations.py").write_text("raise ImportError('broken')")
+    script = (
+        "import pathlib, sys; from redledger.expectations.validation import validate;"
+        "from redledger.warehouse.store import Run; validate(Run(pathlib.Path(sys.argv[1])))"
+    )
+    done = subprocess.run([sys.executable, "-c", script, run.path], env={"PYTHONPATH": tmp_path}, capture_output=True)
+    assert b"ended without a result (ImportError: broken)" in done.stderr
+    assert not run.files(Table.QUALITY)

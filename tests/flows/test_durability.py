@@ -117,7 +117,7 @@ def test_ctrl_c_while_planning_ends_garak_and_leaves_no_run(project, dead_url):
     target = model_target(dead_url)
     write_evaluation(project.folder, [target], [], suites=[{"garak": ["encoding"], "limit": 5}])
     with project.start() as command:
-        wait_until(psutil.Process(command.pid).children)
+        wait_until(lambda: any("garak" in str(child.cmdline()) for child in psutil.Process(command.pid).children()))
         interrupt(command, signal.SIGINT)
     assert not list(project.store.glob("runs/*"))
 

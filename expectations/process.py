@@ -1,0 +1,83 @@
+"""The subprocess that holds Great Expectations, whose import would otherwise stall the requests in flight."""
+
+import atexit
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from redledger.spec.errors import RedledgerError
+from redledger.spec.subprocesses import inherited_variables
+
+_TRIES = 2
+"""The system may have killed an idle one for its memory."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("worker.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._complaints,
+            env=inherited_variables() | {"GX_ANALYTICS_ENABLED": "false", "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        atexit.register(self.stop)
+
+    def ask(self, request: str) -> bytes:
+        """The reply, which lacks its newline if the process has ended."""
+        assert self._process.stdin and self._process.stdout
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(request.encode("ascii") + b"\n")
+            self._process.stdin.flush()
+        return self._process.stdout.readline()
+
+    def last_words(self) -> str:
+        self._complaints.seek(0)
+        return self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
+
+    def stop(self) -> None:
+        atexit.unregister(self.stop)
+        if self.owner == os.getpid():
+            self._process.kill()
+            with suppress(OSError), self._complaints, self._process:
+                pass
+
+
+_lock = threading.RLock()
+_worker: _Worker | None = None
+
+
+def start() -> _Worker:
+    """The process, started now if there is none. It takes seconds to get ready, which this does not wait for."""
+    global _worker
+    with _lock:
+        if _worker is None or _worker.owner != os.getpid():
+            _worker = _Worker()
+        return _worker
+
+
+def ask(request: str) -> Any:
+    """The worker's reply to a line of JSON."""
+    global _worker
+    with _lock:
+        for _ in range(_TRIES):
+            worker, reply = start(), b""
+            try:
+                if (reply := worker.ask(request)).endswith(b"\n"):
+                    return json.loads(reply)
+                reason = worker.last_words()
+            finally:
+                if not reply.endswith(b"\n"):  # after an interrupt, its reply would be taken for the next one's
+                    _worker = None
+                    worker.stop()
+    fix = "Free some memory or reinstall great-expectations, then resume the run."
+    raise RedledgerError(f"the quality checks' process ended without a result ({reason})\n  Fix: {fix}")
