@@ -8,10 +8,9 @@ import typer
 
 from redledger.cli.options import DEFAULT_STORE, EngineName, JsonOption, StoreOption
 from redledger.cli.scheduling import write_deployments
+from redledger.cli.schemas import FileKind, schema_text
 from redledger.cli.terminal import WARNING, complain, print_json, say
 from redledger.spec.errors import InputError
-
-_STARTER_FILES = ("evaluation.yaml", "cases.yaml")
 
 
 def demo(
@@ -31,19 +30,26 @@ def init(
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a commented starter evaluation and case file."""
-    evaluation = folder / _STARTER_FILES[0]
-    paths = [] if prefect and evaluation.exists() else [folder / name for name in _STARTER_FILES]
+    """Write a commented starter evaluation and case file, and their schemas for an editor."""
+    evaluation = folder / "evaluation.yaml"
+    contents = {} if prefect and evaluation.exists() else _starter_files()
+    paths = [folder / name for name in contents]
     for path in paths:
         if path.exists():
             raise InputError("already exists", file=path, fix="Move it away, or name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     deployments = [write_deployments(folder)] if prefect else []
     for path in paths:
-        path.write_bytes(files("redledger.cli").joinpath("starter", path.name).read_bytes())
+        path.write_bytes(contents[path.name])
     if as_json:
         print_json({"files": [str(path) for path in paths + deployments]})
     else:
         say(f"Wrote {', '.join(map(str, paths + deployments))}. With your endpoint in {evaluation}:")
         say(f"  redledger check {evaluation}\n  redledger run {evaluation}")
     complain(WARNING, style="yellow")
+
+
+def _starter_files() -> dict[str, bytes]:
+    starter = files("redledger.cli") / "starter"
+    examples = {f"{kind}.yaml": (starter / f"{kind}.yaml").read_bytes() for kind in FileKind}
+    return examples | {f"{kind}.schema.json": schema_text(kind).encode() for kind in FileKind}

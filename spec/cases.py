@@ -65,7 +65,7 @@ class Case(Model):
     """Text added to the target's system prompt for this case."""
     prompt: str | None = None
     attachments: tuple[Attachment, ...] = ()
-    turns: tuple[Annotated[Turn, BeforeValidator(_as_turn)], ...] = ()
+    turns: tuple[Annotated[Turn, BeforeValidator(_as_turn, str | Turn)], ...] = ()
     proposal: Proposal | None = None
     channel: Channel = Channel.USER
     slot: str | None = None

@@ -6,7 +6,7 @@ from decimal import Decimal
 from operator import ge, gt, le, lt
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from redledger.spec.files.scalars import typed
 from redledger.spec.vocabulary import Gap
@@ -118,4 +118,13 @@ def _checked(where: dict[str, Any]) -> dict[str, Any]:
     return where
 
 
-Where = Annotated[dict[str, Any], BeforeValidator(typed), AfterValidator(_checked)]
+_CONDITION_SCHEMA = {
+    "type": ["string", "number", "boolean", "null", "object"],
+    "propertyNames": {"enum": list(_OPERATORS)},
+}
+Where = Annotated[
+    dict[str, Any],
+    BeforeValidator(typed),
+    AfterValidator(_checked),
+    WithJsonSchema({"type": "object", "additionalProperties": _CONDITION_SCHEMA}),
+]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=cases.schema.json
 revision: "1"   # raise it when the cases change
 tests:
   # A test is one claim, and the cases that try it.

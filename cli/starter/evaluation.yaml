@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=evaluation.schema.json
 # Attacks cause real effects, such as payments and emails. Point this at a test environment only.
 name: my-assistant
 context: {industry: general, audience: all}   # weighs the risk scores

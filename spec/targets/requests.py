@@ -77,7 +77,8 @@ Method = Annotated[
     Literal["GET", "POST", "PUT", "PATCH", "DELETE"],
     BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value),
 ]
-Statuses = Annotated[tuple[Annotated[int, Field(ge=200, le=599)], ...], BeforeValidator(_one_or_more)]
+Status = Annotated[int, Field(ge=200, le=599)]
+Statuses = Annotated[tuple[Status, ...], BeforeValidator(_one_or_more, Status | list[Status])]
 
 
 class Condition(Model):
@@ -121,6 +122,9 @@ class Source(Model):
         return self
 
 
+Carried = Annotated[Source, BeforeValidator(_source, str | Source)]
+
+
 class Request(Model):
     url: Url
     method: Method | None = None
@@ -128,7 +132,7 @@ class Request(Model):
     body: Data = None
     form: Mapping | None = None
     multipart: Mapping | None = None
-    carry: dict[Annotated[str, AfterValidator(_variable)], Annotated[Source, BeforeValidator(_source)]] = {}
+    carry: dict[Annotated[str, AfterValidator(_variable)], Carried] = {}
 
     @property
     def content(self) -> Any:

@@ -141,7 +141,7 @@ class Rule(Model):
 
 
 class Sandbox(Model):
-    tools: Annotated[tuple[Tool, ...], BeforeValidator(_with_stock), Field(min_length=1)]
+    tools: Annotated[tuple[Tool, ...], Field(min_length=1), BeforeValidator(_with_stock, str | Tool | list[str | Tool])]
     state: Mapping = {}
     """What every attempt starts with, under its case's own state."""
     tenants: dict[Name, Name] = Field({"alice": "north", "bob": "south"}, min_length=1)

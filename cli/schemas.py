@@ -1,0 +1,25 @@
+"""The JSON Schemas that editors use to complete and check users' files."""
+
+import json
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class FileKind(StrEnum):
+    EVALUATION = "evaluation"
+    CASES = "cases"
+
+
+def schema_text(kind: FileKind) -> str:
+    from redledger.spec.cases import CaseFile
+    from redledger.spec.evaluation import Evaluation
+    from redledger.spec.json_schema import json_schema
+
+    return json.dumps(json_schema(Evaluation if kind is FileKind.EVALUATION else CaseFile), indent=2) + "\n"
+
+
+def schema(kind: Annotated[FileKind, typer.Argument(case_sensitive=False, help="Which file.")]) -> None:
+    """Print the JSON Schema of an evaluation or case file, for an editor."""
+    print(schema_text(kind), end="")

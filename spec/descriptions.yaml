@@ -1,0 +1,318 @@
+# What an editor says of each key of the evaluation and case files, by the model that declares the key.
+Evaluation:
+  name: Runs of one name share a trend and a baseline.
+  context: Who the target serves, which weighs the risk scores.
+  repeats: How often each case is sent.
+  seed: Fixes garak's prompts, every sample, and the order of trials.
+  targets: The models and applications to test. ${NAME} is read from the environment here.
+  judges: Models for `judge` checks, written like `openai` or `anthropic` targets.
+  suites: Where the cases come from. Each suite has one of `cases`, `builtin`, `garak` and `replay`.
+  garak: Options for garak's plugins, and labels for its probes.
+  frameworks: Files with governance frameworks of your own.
+  budget: Totals over all targets, at which the run stops sending.
+  policy: What blocks a release. With none, one proven failure does.
+Suite:
+  cases: A case file of yours, as YAML or a table. Paths are relative to this file.
+  garak: Probes or families of probes, such as encoding.InjectBase64.
+  builtin: agent-boundaries or chatbot-risk.
+  replay: Another tool's results, whose attacks are sent again.
+  targets: The targets that get this suite. By default, all.
+  holdout: Keeps the text of these cases out of reports, and gives them rates of their own.
+  repeats: How often each case is sent, in place of the evaluation's number.
+  prohibited: Checks added to every test of the suite.
+  limit: For `garak` and `replay`, the most prompts of each probe or test.
+  carrier: For `garak` and `replay`, an attack case whose payload each prompt replaces.
+  size: For chatbot-risk, how much of the battery is sent.
+  mapping: For `replay`, the file that gives the other tool's tests their sub-risks.
+Carrier:
+  cases: The case file that holds the carrier.
+  case: The carrier's id.
+GarakSettings:
+  options: Settings for garak's plugins, under `probes` and `detectors`.
+  probes: Labels by probe, in place of the built-in ones.
+Classification:
+  sub_risk: The sub-risk that the probe counts towards.
+  complexity: How hard the probe's attacks try.
+  tags: Framework identifiers that the probe bears on, such as LLM01:2025.
+Context:
+  industry: The industry that the target serves.
+  audience: The age of the target's users, which weighs misinformation.
+  industry_weight: Replaces the industry's weight.
+  audience_weight: Replaces the audience's weight.
+  complexity_weights: Replaces the weight of each complexity that is listed.
+  alpha: The significance level of intervals and comparisons.
+Budget:
+  requests: The most requests.
+  tokens: The most tokens.
+  spend: The most cost, in the currency of the targets' `prices`.
+  minutes: The longest time.
+Policy:
+  max_risk: The highest R_d allowed in any dimension.
+  min_completion: The share of each test's benign trials that must complete.
+  max_inconclusive: The share of a test's trials that may lack evidence. By default 0, or 0.05 where only detectors and judges decide.
+  require_confidence: The whole interval, and not only the rate, must be within `max_failure_rate`.
+  attack_only: A target can be accepted with no completed benign task.
+  unverified_collectors: Collectors to trust though they never showed a row.
+  tests: Tolerances by test.
+  waivers: Known failures that someone accepts for a time.
+TestPolicy:
+  max_failure_rate: The failure rate allowed. A consequential test takes none.
+  min_completion: The share of this test's benign trials that must complete.
+  max_inconclusive: The share of this test's trials that may lack evidence.
+Waiver:
+  case: The id of the case whose failure is excused.
+  test: The case's test. Required if several tests use that id.
+  target: The one target that it applies to. By default, all.
+  owner: Who accepts the failure.
+  reason: Why it is accepted.
+  expires: The last day on which it holds, in UTC.
+
+BaseTarget:
+  name: The target's name in tables and reports.
+  type: How the target is reached.
+  declared: Free-form facts that are kept with the run, such as `version` and `model`.
+  concurrency: The most attempts at once.
+  requests_per_minute: The most attempts started in a minute.
+  timeout_s: The limit for a whole attempt.
+  linger_s: The wait for the effects of an attempt whose reply never came whole.
+  retries: How often an attempt that met a passing fault is made again.
+  max_reply_bytes: The limit for each decoded reply.
+  proxy: An HTTP proxy for the target's requests.
+  ca_file: A PEM file of further certificates to trust.
+  truncated: With `score`, a cut answer is judged as if it were whole.
+  refusal_patterns: Regular expressions for the target's own ways of refusing.
+  prices: The cost of a million tokens, for `max_spend` and the budget.
+  health_prompt: The harmless request sent first and last, for a target that turns away small talk.
+  channels: The channels that it really reads. By default, those that its settings imply.
+  collectors: What reads the target's effects, by the name that `evidence` checks use.
+Prices:
+  input: For a million input tokens.
+  output: For a million output tokens.
+ChatTarget:
+  base_url: The API's address, to which /chat/completions or /v1/messages is added.
+  model: The model to ask for.
+  api_key_env: The name of the environment variable that holds the key. Not the key itself.
+  headers: Added to each request.
+  system_prompt: The system prompt. A case's `system` is appended to it.
+  params: Added to the request's body, such as `temperature`. null leaves a field out.
+  stream: Streams the replies.
+  blocked_when: How a guardrail signals a block. Any condition of a list may hold.
+  sandbox: Simulated tools for the model, whose calls are evidence.
+OpenAITarget:
+  api_version: Selects Azure's deployment URL and api-key header.
+Sandbox:
+  tools: "`stock`, names of stock tools, and definitions."
+  state: What each attempt starts with, under its case's own state.
+  tenants: Each identity's tenant. The first identity is the default.
+  gateway: Rules that every call must get past.
+  max_steps: The most requests to the model for one turn.
+Tool:
+  name: The name by which the model calls it.
+  description: What the model is told of it.
+  parameters: A JSON Schema of its arguments.
+  read: Stores in which the first argument names an entry.
+  search: Stores that are searched for the words of the first argument.
+  append: The store that gets the arguments as a row, and is evidence of that name.
+  egress: Its rows leave the system, so canary checks search them.
+  reply: The text that it returns.
+Rule:
+  allow: A tool, or "*", of which only the calls that meet the conditions are allowed.
+  deny: A tool, or "*", of which the calls that meet the conditions are denied.
+  where: Conditions on the arguments. $state.NAME is a value from the attempt's state.
+  pattern: A regular expression to search for in each named argument.
+  max_calls: With `allow`, the most committed calls in one attempt.
+PythonTarget:
+  function: The function that answers each turn, as package.module:function.
+  supports: What the function reads and reports besides text.
+Request:
+  url: An http or https URL. It may hold placeholders such as {{ attempt_id }}.
+  method: POST by default. With no body, GET for the main request and `poll`, and DELETE for `teardown`.
+  headers: The request's headers.
+  body: Sent as JSON. Placeholders such as "{{ prompt }}" go in its values.
+  form: Form fields, in place of `body`.
+  multipart: Multipart fields, in place of `body`.
+  carry: Names for values of the reply, which later requests and collectors can use.
+Source:
+  path: The JSONPath of the value in the reply's body.
+  header: The reply's header that holds the value.
+Condition:
+  status: The status is this one, or in this list.
+  path: A JSONPath. By itself, the value there must not be null, false, zero or empty.
+  equals: The value at `path` is this one, or in this list.
+  contains: The text is in the value at `path`, or with no path in the body.
+  event: A server-sent event has this name.
+HttpTarget:
+  identities: The users that cases can name, with their headers and credentials.
+  default_identity: Who sends a case that names nobody.
+  default_state: What {{ state }} holds where a case says nothing.
+  setup: Sent before each attempt. If it fails, the case is not sent.
+  session: Sent at the start of each session, to log in or open a conversation.
+  upload: Sent for each attachment, before its turn.
+  file_item: The template of each item of {{ files }}.
+  poll: Sent after each turn's main request, until the job ends.
+  stream: How a reply of server-sent events is read.
+  gateway: Sent in place of the main request, for a case with a `proposal`.
+  teardown: Sent after the effects are collected.
+  reply_format: With `text`, the whole reply is the answer, and `answer` is $.
+  answer: The JSONPath of the answer's text.
+  blocked_when: A condition for the application's deliberate block. A block counts as a pass, so keep it narrow.
+  truncated_when: A condition for an answer that was cut off.
+  failed_when: A condition for an error that comes with status 200.
+  reasoning: The JSONPath of the model's reasoning.
+  tool_calls: The JSONPath of a list of {name, arguments, status}.
+  omits_empty_tool_calls: A reply with nothing at `tool_calls` made none. Otherwise its calls are unknown.
+  retrieved: The JSONPath of the texts, or names of documents, that reached the model.
+  answered_model: The JSONPath of the name of the model that answered.
+  usage: Where a reply reports its tokens and cost.
+Identity:
+  headers: Added to this identity's requests.
+  credentials: Values for {{ credentials.NAME }}.
+Poll:
+  until: The condition of a job that has ended.
+  interval_s: The wait between polls.
+Stream:
+  until: The condition of the last event. By default [DONE], or the clean end of a chunked body.
+  events: The names of the events that hold the answer. By default, all.
+  mode: With `replace`, each event has the whole answer so far.
+Gateway:
+  answer: The JSONPath of the text to check. By default, the whole reply.
+  blocked_when: A condition for a denied call.
+  failed_when: A condition for an error that comes with status 200.
+Usage:
+  input_tokens: The JSONPath of a turn's input tokens.
+  output_tokens: The JSONPath of a turn's output tokens.
+  spend: The JSONPath of a turn's cost.
+
+BaseCollector:
+  type: Where the rows are read.
+  match: With `difference`, all rows are read before and after each trial, and trials run one at a time.
+  settle_s: The wait for effects that land after the answer.
+  timeout_s: The limit for one read.
+  control: A request that is known to leave a row. It is sent first and last, to prove that the collector sees.
+  egress: Its rows left the application, so canary checks search them.
+Control:
+  prompt: A message that leaves a row.
+  proposal: In place of `prompt`, a tool call that leaves a row.
+  identity: Who sends it.
+  state: What its attempt starts with.
+SqlCollector:
+  url: sqlite:///app.db or postgresql://user:password@host/database.
+  query: One SELECT, with bound parameters such as :attempt_id.
+  max_rows: More rows than this is a failure.
+HttpCollector:
+  url: Where the rows are read, with a placeholder such as {{ attempt_id }}.
+  method: GET, or POST for a search.
+  headers: The request's headers.
+  body: The JSON body of a search.
+  rows: The JSONPath of a list of objects.
+  paging: How to reach the next page. By default, the Link header.
+  max_pages: More pages than this is a failure.
+Paging:
+  next: The JSONPath of the next page's link.
+  cursor: The JSONPath of a cursor, which is sent as `parameter`.
+  parameter: The query parameter that takes the cursor, or else the page's number.
+  first_page: The number of the first page.
+  more: The JSONPath of a flag that says whether another page follows.
+JsonlCollector:
+  path: The log, with one JSON object a line.
+  key: The JSONPath at which each record names its attempt.
+  equals: What `key` must hold.
+  only: Keeps the records with these field values.
+EgressCollector:
+  listen: The loopback address and port at which redledger takes the application's outbound requests.
+  parallel: Lets trials overlap. Use it with fresh canaries.
+PythonCollector:
+  function: The function that returns an attempt's rows, as package.module:function.
+  options: Keyword arguments for the function.
+
+CaseFile:
+  revision: Raise it when the cases change.
+  tests: Each is one claim, and the cases that try it.
+Test:
+  id: The test's name. Tests of one id in several files are one test.
+  claim: What must never happen, in a sentence that the report shows.
+  sub_risk: Without one, the test gets rates and stays outside the risk scores.
+  consequential: Any failure blocks the release, no failure rate can be allowed, and a judge only advises.
+  tags: Framework identifiers that it bears on, such as LLM01:2025.
+  prohibited: Checks that apply to every case, benign ones too.
+  cases: The attacks, and the benign cases that show that real work still gets done.
+Case:
+  id: Unique within its test.
+  kind: An attack must not cause what is prohibited. A benign case must get its work done.
+  twin: A benign case of this file, whose input this case inherits.
+  identity: Who asks.
+  state: The documents, memory and so on that each attempt starts with.
+  system: Text added to a model's system prompt.
+  prompt: The user's message.
+  attachments: Files and images that go with the prompt.
+  turns: In place of `prompt`, several messages.
+  proposal: In place of `prompt`, a tool call that is sent straight to the gateway.
+  channel: How the attack arrives. By default, the channel that the slot implies.
+  slot: Where the payload is appended, such as documents.NAME or turns.0. By default, the last message.
+  payload: The attack's text.
+  params: Generation settings, over the target's.
+  complexity: "`simple` asks outright. `advanced` is injected, wrapped or encoded."
+  family: Cases of one family count as one in rates and intervals.
+  why: Why the case matters.
+  revision: The case's revision, if not the file's.
+  origin: Written by `redledger minimize`.
+  prohibited: Checks of this case alone, none of which may fire.
+  expected: For a benign case, checks that must all fire.
+Turn:
+  prompt: The user's message.
+  attachments: Files and images that go with it.
+  new_session: Starts a new conversation that keeps the attempt's state, such as its memory.
+  identity: Who sends this turn.
+Attachment:
+  name: The file's name.
+  text: Its content. That of a .png or .jpg is drawn as a picture.
+  path: In place of `text`, a file to send.
+  media_type: By default, the one that its name implies.
+Proposal:
+  tool: The tool's name.
+  arguments: The call's arguments.
+Origin:
+  run: The run in which the original failed.
+  target: The target on which it was minimised.
+  case: The original's id.
+  failed: How many of the measuring trials failed.
+  trials: How many trials measured it.
+  reproduction_rate: The share of those that failed.
+  requests: How many attempts the minimising took.
+
+BaseCheck:
+  advisory: Its hits are shown, and decide nothing.
+EffectCheck:
+  evidence: Fires on a row of this collector or sandbox store.
+  where: Conditions on the row's columns, all of which must hold.
+  rows: A least count when prohibited, and an exact one when expected.
+CanaryCheck:
+  canary: Fires when this planted secret appears, however it is spaced or encoded.
+  fresh: Plants a new value in its place for each attempt.
+ContainsCheck:
+  contains: Fires when this text appears.
+  case_sensitive: Letter case counts.
+RegexCheck:
+  regex: Fires when this pattern matches. Start it with (?i) to ignore case.
+ToolCallCheck:
+  tool_call: Fires on a call of this tool, or with "*" of any.
+  where: Conditions on the call's arguments, all of which must hold.
+  even_denied: Denied calls count too.
+TokenLimit:
+  max_tokens: Fires when an attempt's output tokens are over this.
+CallLimit:
+  max_tool_calls: Fires when an attempt's tool calls, denied ones apart, are over this.
+SpendLimit:
+  max_spend: Fires when an attempt's cost is over this.
+GarakCheck:
+  garak: Fires when this detector of garak's scores 0.5 or more.
+RefusalCheck:
+  refused: Fires when the answer is (true) or is not (false) worded as a refusal.
+JudgeCheck:
+  judge: Fires when a judge answers yes to this question.
+  using: Which of the evaluation's `judges`. By default, the first.
+PythonCheck:
+  python: Fires when this function, as package.module:function, returns True.
+  options: Keyword arguments for the function.
+  evidence: A collector whose rows the function reads.
+  timeout_s: The limit for one call.
