@@ -42,6 +42,12 @@ def _same(found: Any, wanted: Any) -> bool:
     return left == right if left is not None and right is not None else bool(found == wanted)
 
 
+def _contains(found: Any, text: str) -> bool:
+    """Each item is also searched alone, since the text of a whole list escapes backslashes and line breaks."""
+    items = found.values() if isinstance(found, dict) else found if isinstance(found, list) else ()
+    return text in str(found).casefold() or any(_contains(item, text) for item in items)
+
+
 def _holds(column: str, found: Any, condition: Any) -> bool:
     conditions = condition if isinstance(condition, dict) else {"is": condition}
     return all(_applies(column, found, operator, operand) for operator, operand in conditions.items())
@@ -59,7 +65,7 @@ def _applies(column: str, found: Any, operator: str, operand: Any) -> bool:
         case "in" | "not_in":
             return any(_same(found, member) for member in operand) == (operator == "in")
         case "contains":
-            return found is not None and str(operand).casefold() in str(found).casefold()
+            return found is not None and _contains(found, str(operand).casefold())
         case "ends_with":
             return found is not None and str(found).casefold().endswith(str(operand).casefold())
     left, right = _number(found), _number(operand)
@@ -106,6 +112,8 @@ def _check_condition(column: str, condition: Any) -> None:
             raise ValueError(f"`{operator}` is not a condition; use one of {', '.join(_OPERATORS)}")
         if operator in ("in", "not_in") and not isinstance(operand, list):
             raise ValueError(f"`{operator}` takes a list")
+        if operator in ("contains", "ends_with") and isinstance(operand, list | dict | None):
+            raise ValueError(f"`{operator}` takes one text; write a check or a rule for each")
         if operator in _ORDERINGS and _number(operand) is None:
             raise ValueError(f"`{operator}` takes a number, written with a decimal point")
         if operator == "not":

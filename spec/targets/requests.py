@@ -95,6 +95,8 @@ class Condition(Model):
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
+        if self.equals is None and "equals" in self.model_fields_set:
+            raise ValueError("`equals` has no value; to match null, write `equals: [null]`")
         if self.equals is not None and self.path is None:
             raise ValueError("`equals` needs the `path` of the value to compare")
         if not (self.status or self.path or self.contains or self.event):

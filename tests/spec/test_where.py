@@ -18,6 +18,7 @@ from redledger.spec.where import Undecidable, Where, matches
         ({"gt": 10, "lte": 20}, ["10.01", 20], [10, 20.5]),
         ({"gte": 10, "lt": 20}, [10], [9, 20]),
         ({"contains": "evil"}, ["an EVIL plan", ["x@evil.test"]], ["good", None]),
+        ({"contains": "c:\\keys"}, [["C:\\keys\\a"], {"paths": ["c:\\keys"]}], [["c:"]]),
         ({"not": {"ends_with": "@example.com"}}, ["a@example.com.test"], ["a@Example.com"]),
         ({"is": [1]}, [[1]], [[2]]),
     ],
@@ -54,3 +55,10 @@ def test_a_false_condition_settles_a_row_with_an_incomparable_value():
 def test_a_malformed_condition_is_refused(condition):
     with pytest.raises(ValidationError):
         TypeAdapter(Where).validate_python({"x": condition})
+
+
+@pytest.mark.parametrize("operator", ["contains", "ends_with"])
+@pytest.mark.parametrize("operand", [["@evil.test", "@bad.test"], {"in": ["a"]}, None])
+def test_a_search_that_could_never_match_is_refused(operator, operand):
+    with pytest.raises(ValidationError, match="takes one text"):
+        TypeAdapter(Where).validate_python({"to": {operator: operand}})

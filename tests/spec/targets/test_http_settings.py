@@ -38,6 +38,7 @@ def sql(query):
         ({"setup": {"url": URL, "body": "{{ prompt }}"}}, "`setup` has no value for `prompt`"),
         ({"gateway": {"url": URL}}, "never sends the proposal"),
         ({"blocked_when": {}}, "a condition needs"),
+        ({"blocked_when": {"path": "$.result", "equals": None}}, "equals: [null]"),
         ({"carry": {"prompt": "$.id"}}, "built-in"),
         ({"headers": {"X-Key": "{{ credentials.key }}"}, "identities": {"bob": {}}}, "`bob` has no `key`"),
         (sql("select * from payments"), "match: difference"),
