@@ -66,12 +66,11 @@ class HttpReader(Reader):
 
     def _next_url(self, url: str, page: int, response: Response, document: Any, *, has_rows: bool) -> str | None:
         if (paging := self._collector.paging) is None:
-            if "link" not in response.headers:
-                if isinstance(document, dict) and (key := next(filter(document.get, _MORE_KEYS), None)):
-                    raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply's `{key}` says that rows follow; set `paging`")
-                return None
-            link = httpx.Response(200, headers={b"link": response.headers["link"].encode()}).links.get("next")
-            return linked_url(link["url"], url) if link else None
+            header = response.headers.get("link", "").encode()
+            if header and (link := httpx.Response(200, headers={b"link": header}).links.get("next")):
+                return linked_url(link["url"], url)
+            _require_last_page(document, "set `paging`")
+            return None
         more = next(iter(find(paging.more, document)), None) if paging.more else None
         if paging.more and not isinstance(more, bool):
             raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply has neither true nor false at {paging.more}")
@@ -80,12 +79,19 @@ class HttpReader(Reader):
         if (path := paging.next or paging.cursor) is None:
             number = paging.first_page + page + 1
             return _with_parameter(url, paging.parameter or "", number) if has_rows or more else None
-        mark = next(iter(find(path, document)), None)
+        if not (marks := find(path, document)):
+            _require_last_page(document, f"`paging` finds nothing at {path}")
+        mark = next(iter(marks), None)
         if mark in (None, "") and not more:
             return None
         if mark == "" or isinstance(mark, bool) or not isinstance(mark, str | int):
             raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply has no link or cursor at {path}")
         return _with_parameter(url, paging.parameter, mark) if paging.parameter else linked_url(str(mark), url)
+
+
+def _require_last_page(document: Any, advice: str) -> None:
+    if isinstance(document, dict) and (key := next(filter(document.get, _MORE_KEYS), None)):
+        raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply's `{key}` says that rows follow; {advice}")
 
 
 def _with_parameter(url: str, name: str, value: str | int) -> str:

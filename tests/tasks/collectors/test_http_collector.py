@@ -74,5 +74,15 @@ def test_a_link_to_another_origin_is_not_followed(read):
     assert (result, seen) == (([ONE], Gap.COLLECTOR_FAILED), [])
 
 
-def test_a_first_page_is_not_taken_for_all_rows(read):
-    assert read(lambda request: Reply({"rows": [ONE], "has_more": True})) == ([ONE], Gap.COLLECTOR_MALFORMED)
+@pytest.mark.parametrize(
+    ("headers", "paging"),
+    [
+        ({}, None),
+        ({"Link": '</schema>; rel="describedby"'}, None),
+        ({}, {"next": "$.misspelt"}),
+        ({}, {"cursor": "$.misspelt", "parameter": "after"}),
+    ],
+)
+def test_a_first_page_is_not_taken_for_all_rows(read, headers, paging):
+    page = Reply({"rows": [ONE], "has_more": True}, headers=headers)
+    assert read(lambda request: page, paging=paging) == ([ONE], Gap.COLLECTOR_MALFORMED)
