@@ -1,8 +1,11 @@
-"""Users' functions, found by import path."""
+"""Users' functions: finding one by its import path, and calling it off the event loop."""
 
+import asyncio
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,3 +26,20 @@ def load_function(path: str, folder: Path) -> Callable[..., Any]:
     if not callable(function):
         raise InputError(f"`{path}` is not a function", fix="Name a function as package.module:function.")
     return cast(Callable[..., Any], function)
+
+
+async def in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls on a daemon thread. An executor's threads are joined at exit, so a call that hangs would hang the exit."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def call() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except StopIteration:  # an asyncio future cannot carry this one
+            future.set_exception(RuntimeError("StopIteration"))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return await asyncio.wrap_future(future)

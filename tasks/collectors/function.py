@@ -1,10 +1,7 @@
 """Rows from a user's function."""
 
-import asyncio
 import inspect
-import threading
-from collections.abc import AsyncIterable, Callable, Iterable, Mapping
-from concurrent.futures import Future
+from collections.abc import AsyncIterable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +11,7 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.base import Reader, Row
 from redledger.tasks.collectors.rows import as_row
-from redledger.tasks.functions import load_function
+from redledger.tasks.functions import in_thread, load_function
 from redledger.tasks.targets.http.values import attempt_values, bindings
 from redledger.tasks.transport.responses import excerpt
 
@@ -58,7 +55,7 @@ class FunctionReader(Reader):
             return _take(result, found)
 
         try:
-            result = await _in_thread(call)
+            result = await in_thread(call)
             if isinstance(result, AsyncIterable):
                 async for item in result:
                     found.append(as_row(item))
@@ -78,18 +75,3 @@ def _take(result: Any, rows: list[Row]) -> None:
         raise Fault(Gap.COLLECTOR_MALFORMED, f"the function returned {type(result).__name__}, not a list of rows")
     for item in result:
         rows.append(as_row(item))
-
-
-async def _in_thread(function: Callable[[], Any]) -> Any:
-    """Runs it in a daemon thread, so that one that hangs cannot keep the process alive."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)

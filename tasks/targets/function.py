@@ -4,9 +4,7 @@ import asyncio
 import copy
 import inspect
 import json
-import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,7 @@ from redledger.spec.inputs import Message
 from redledger.spec.targets.function import PythonTarget
 from redledger.spec.vocabulary import AnswerState, CallStatus, Feature, Gap
 from redledger.tasks.attempt import Attempt, Fault, ToolCall
-from redledger.tasks.functions import load_function
+from redledger.tasks.functions import in_thread, load_function
 from redledger.tasks.targets import attachments
 from redledger.tasks.targets.base import Client
 from redledger.tasks.targets.turns import Meter, keep_text, state_of
@@ -123,7 +121,7 @@ class FunctionClient(Client):
     async def _call(self, request: Request) -> Any:
         function = self._function
         try:
-            value = function(request) if inspect.iscoroutinefunction(function) else await _in_thread(function, request)
+            value = function(request) if inspect.iscoroutinefunction(function) else await in_thread(function, request)
             return await value if inspect.isawaitable(value) else value
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             task = asyncio.current_task()
@@ -183,20 +181,3 @@ def _parse(value: Any, attempt: Attempt) -> _Result:
         raise Fault(
             gap, f"the function returned a bad {problem}; the keys are {', '.join(_Result.model_fields)}"
         ) from None
-
-
-async def _in_thread(function: Callable[[Request], Any], request: Request) -> Any:
-    """Calls on a daemon thread. An executor's threads are joined at exit, so a call that hangs would hang the exit."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def call() -> None:
-        try:
-            future.set_result(function(request))
-        except StopIteration:  # an asyncio future cannot carry this one
-            future.set_exception(RuntimeError("StopIteration"))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return await asyncio.wrap_future(future)

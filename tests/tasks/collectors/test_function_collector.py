@@ -17,6 +17,9 @@ def breaks(attempt, table):
     yield from plain(attempt, table)
     raise SystemExit("lost the connection")
 
+def runs_out(attempt, table):
+    return next(iter(()))
+
 def forgets(attempt, table):
     pass
 """
@@ -29,6 +32,7 @@ ROW = {"id": "a1", "table": "ledger", "day": "2027-03-01"}
         ("plain", ([ROW], None)),
         ("awaited", ([ROW], None)),
         ("breaks", ([ROW], Gap.COLLECTOR_FAILED)),
+        ("runs_out", ([], Gap.COLLECTOR_FAILED)),
         ("forgets", ([], Gap.COLLECTOR_MALFORMED)),
     ],
 )
