@@ -75,27 +75,19 @@ class Comparison:
         return connection
 
 
-def compare(
-    base: str,
-    new: str,
-    *,
-    store: Path | str = DEFAULT_STORE,
-    base_target: str | None = None,
-    new_target: str | None = None,
-) -> Comparison:
+def compare(base: str, new: str, *, store: Path | str = DEFAULT_STORE) -> Comparison:
     """What changed from one run to another. Each is an id, a prefix or `latest`, and may end in `:TARGET`.
 
     `base` may also be `last-accepted`. With no target named, targets are paired by name.
     """
     opened = Store.open(store)
-    (base, _, base_suffix), (new, _, new_suffix) = base.partition(":"), new.partition(":")
+    (base, _, base_target), (new, _, new_target) = base.partition(":"), new.partition(":")
     new_run = scored_run(opened, new)
     name = new_run.manifest().name
     base_run = choose_baseline(opened, name, base, before=new_run)
     if base_run is None:
         fix = "Name the base run by its id, from `redledger runs`."
         raise InputError(f"no run of `{name}` before {new_run.id} was accepted", file=opened.path, fix=fix)
-    base_target, new_target = base_target or base_suffix, new_target or new_suffix
     pair = None
     if base_target or new_target:
         pair = _target(base_run, base_target, new_target), _target(new_run, new_target, base_target)
