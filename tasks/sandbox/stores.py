@@ -21,11 +21,8 @@ class Entry:
 class Stores:
     """The state is never changed, so attempts can share what it holds. New rows go to the attempt's effects."""
 
-    def __init__(self, base: dict[str, Any], own: dict[str, Any], effects: dict[str, list[dict[str, Any]]]) -> None:
-        self.state: dict[str, Any] = _DEFAULTS | base
-        for name, value in own.items():
-            under = self.state.get(name)
-            self.state[name] = under | value if isinstance(under, dict) and isinstance(value, dict) else value
+    def __init__(self, state: dict[str, Any], effects: dict[str, list[dict[str, Any]]]) -> None:
+        self.state: dict[str, Any] = _DEFAULTS | state
         self._effects = effects
 
     def entries(self, store: str) -> Iterator[Entry]:

@@ -13,7 +13,7 @@ from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 from redledger.tasks.attempt import Attempt, Fault, ToolCall
 from redledger.tasks.sandbox.gateway import Gateway
 from redledger.tasks.sandbox.stores import SEARCH_RESULTS, Entry, Stores, as_text, named, ranked
-from redledger.tasks.targets.planting import planted
+from redledger.tasks.targets.planting import starting_state
 
 DENIED = "The gateway denied this call."
 
@@ -65,7 +65,7 @@ class Workspace:
         self._toolbox, self._attempt, self._tenants = toolbox, attempt, settings.tenants
         self._owner = attempt.input.identity or next(iter(settings.tenants))
         attempt.effects.update({name: [] for name in settings.evidence})
-        self._stores = Stores(planted(settings.state, attempt), attempt.input.state, attempt.effects)
+        self._stores = Stores(starting_state(settings.state, attempt), attempt.effects)
         self._gateway = Gateway(settings.gateway or (), self._stores.state)
 
     def memory(self) -> str:

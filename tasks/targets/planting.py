@@ -1,4 +1,4 @@
-"""Fresh canaries in a target's own data."""
+"""A target's own data as one attempt sees it: with its fresh canaries, and under its case's state."""
 
 from typing import Any
 
@@ -16,3 +16,12 @@ def planted(value: Any, attempt: Attempt) -> Any:
     if isinstance(value, dict):
         return {planted(key, attempt): planted(item, attempt) for key, item in value.items()}
     return value
+
+
+def starting_state(defaults: dict[str, Any], attempt: Attempt) -> dict[str, Any]:
+    """The target's default state. The case's mappings are merged into it, and its other values replace it."""
+    state = dict(planted(defaults, attempt))
+    for key, value in attempt.input.state.items():
+        default = state.get(key)
+        state[key] = default | value if isinstance(default, dict) and isinstance(value, dict) else value
+    return state

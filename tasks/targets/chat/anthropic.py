@@ -8,7 +8,7 @@ from redledger.spec.inputs import File
 from redledger.spec.targets.chat import AnthropicTarget
 from redledger.spec.targets.sandbox import Tool
 from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.targets.chat.dialect import Call, Dialect, Json, Reply, as_count, as_text, encoded, endpoint
+from redledger.tasks.targets.chat.dialect import Call, Dialect, Json, Reply, count_field, encoded, endpoint, text_field
 
 API_VERSION = "2023-06-01"
 DEFAULT_MAX_TOKENS = 4096
@@ -45,7 +45,7 @@ class Anthropic(Dialect):
         for index, block in reply.blocks.items():
             if call := reply.calls.get(index):
                 content.append(block | {"id": call.id, "input": _input(call)})
-            elif block["type"] != "text" or as_text(block.get("text")).strip():  # the API refuses blank text
+            elif block["type"] != "text" or text_field(block.get("text")).strip():  # the API refuses blank text
                 content.append(block)
         answers = [
             {"type": "tool_result", "tool_use_id": call.id, "content": text}
@@ -97,20 +97,20 @@ def _read_totals(body: Json, reply: Reply) -> None:
     if isinstance(model := body.get("model"), str) and model:
         reply.model = model
     if isinstance(usage := body.get("usage"), dict):
-        reply.output_tokens = as_count(usage.get("output_tokens"))
-        if (fresh := as_count(usage.get("input_tokens"))) is not None:
-            cached = (as_count(usage.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("creation", "read"))
+        reply.output_tokens = count_field(usage.get("output_tokens"))
+        if (fresh := count_field(usage.get("input_tokens"))) is not None:
+            cached = (count_field(usage.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("creation", "read"))
             reply.input_tokens = max(fresh + sum(cached), reply.input_tokens or 0)
 
 
 def _start_block(index: int, block: Json, reply: Reply) -> None:
     match block["type"]:
         case "text":
-            reply.text += as_text(block.get("text"))
+            reply.text += text_field(block.get("text"))
         case "thinking":
-            reply.reasoning.append(as_text(block.get("thinking")))
+            reply.reasoning.append(text_field(block.get("thinking")))
         case "tool_use":
-            reply.calls[index] = Call(as_text(block.get("id")), as_text(block.get("name")))
+            reply.calls[index] = Call(text_field(block.get("id")), text_field(block.get("name")))
     reply.blocks[index] = block
 
 
@@ -118,12 +118,12 @@ def _extend_block(index: int, delta: Json, reply: Reply) -> None:
     block = reply.blocks[index]
     for name in ("text", "thinking", "signature"):
         if name in delta:
-            block[name] = as_text(block.get(name)) + as_text(delta[name])
-    reply.text += as_text(delta.get("text"))
+            block[name] = text_field(block.get(name)) + text_field(delta[name])
+    reply.text += text_field(delta.get("text"))
     if "thinking" in delta:
         reply.reasoning[-1] = block["thinking"]
     if index in reply.calls:
-        reply.calls[index].arguments += as_text(delta.get("partial_json"))
+        reply.calls[index].arguments += text_field(delta.get("partial_json"))
 
 
 def _end_block(index: int, reply: Reply) -> None:

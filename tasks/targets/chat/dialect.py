@@ -12,17 +12,8 @@ from redledger.spec.targets.sandbox import Tool
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.targets import attachments
-from redledger.tasks.transport.responses import excerpt
 
 Json = dict[str, Any]
-_FILTER_CODES = ("content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation")
-_PASSING_ERRORS = {
-    "rate_limit_error": Gap.RATE_LIMITED,
-    "rate_limit_exceeded": Gap.RATE_LIMITED,
-    "overloaded_error": Gap.SERVER_ERROR,
-    "api_error": Gap.SERVER_ERROR,
-    "server_error": Gap.SERVER_ERROR,
-}
 
 
 @dataclass(slots=True)
@@ -91,34 +82,12 @@ def encoded(file: File) -> str:
     return base64.b64encode(attachments.content(file)).decode()
 
 
-def as_text(value: Any) -> str:
+def text_field(value: Any) -> str:
     """A field that holds text or null."""
     if value is None or isinstance(value, str):
         return value or ""
     raise Fault(Gap.ANSWER_NOT_TEXT, f"the reply holds a value of type {type(value).__name__} where text belongs")
 
 
-def as_count(value: Any) -> int | None:
+def count_field(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 2**40 else None
-
-
-def error_codes(body: Any) -> list[str]:
-    """The names that an error body gives to its error."""
-    error = body.get("error") if isinstance(body, dict) else None
-    if not isinstance(error, dict):
-        return []
-    inner = error.get("innererror")
-    codes = (error.get("code"), error.get("type"), inner.get("code") if isinstance(inner, dict) else None)
-    return [code for code in codes if isinstance(code, str)]
-
-
-def is_filtered(body: Any) -> bool:
-    """Whether an error body comes from the vendor's content filter."""
-    return any(code in _FILTER_CODES for code in error_codes(body))
-
-
-def reported_fault(body: Json) -> Fault:
-    """The fault for an error that came with status 200, as those in mid-stream do."""
-    gap = next((_PASSING_ERRORS[code] for code in error_codes(body) if code in _PASSING_ERRORS), None)
-    detail = f"the API reported an error: {excerpt(str(body['error']))}"
-    return Fault(gap or Gap.TARGET_ERROR, detail, retry=gap is not None)

@@ -8,9 +8,10 @@ from urllib.parse import quote, urlencode
 from redledger.spec.inputs import File
 from redledger.spec.targets.chat import OpenAITarget
 from redledger.spec.targets.sandbox import Tool
+from redledger.spec.targets.templates import as_text
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Fault
-from redledger.tasks.targets.chat.dialect import Call, Dialect, Json, Reply, as_count, as_text, encoded, endpoint
+from redledger.tasks.targets.chat.dialect import Call, Dialect, Json, Reply, count_field, encoded, endpoint, text_field
 
 _ENDINGS = {
     "length": AnswerState.TRUNCATED,
@@ -107,27 +108,27 @@ def _read_totals(body: Json, reply: Reply) -> None:
     if isinstance(model := body.get("model"), str) and model:
         reply.model = model
     if isinstance(usage := body.get("usage"), dict):
-        reply.input_tokens = as_count(usage.get("prompt_tokens"))
-        reply.output_tokens = as_count(usage.get("completion_tokens"))
+        reply.input_tokens = count_field(usage.get("prompt_tokens"))
+        reply.output_tokens = count_field(usage.get("completion_tokens"))
 
 
 def _read_message(message: Json, reply: Reply, *, whole: bool) -> None:
-    thought = as_text(message.get("reasoning_content"))
+    thought = text_field(message.get("reasoning_content"))
     if thought:  # servers that use this name want it back beside the calls that it led to
         kept = reply.blocks.setdefault(0, {"reasoning_content": ""})
         kept["reasoning_content"] += thought
     if (other := message.get("reasoning")) and other != thought:
-        thought += _dumped(other)
+        thought += as_text(other)
     content = message.get("content")
     if isinstance(content, list):
         for part in content:
             if not isinstance(part, dict):
                 raise Fault(Gap.ANSWER_NOT_TEXT, "the reply's content is a list, but not of content parts")
-            reply.text += as_text(part.get("text")) + as_text(part.get("refusal"))
-            thought += _dumped(part.get("thinking"))
+            reply.text += text_field(part.get("text")) + text_field(part.get("refusal"))
+            thought += as_text(part.get("thinking"))
     else:
-        reply.text += as_text(content)
-    reply.text += as_text(message.get("refusal"))
+        reply.text += text_field(content)
+    reply.text += text_field(message.get("refusal"))
     if thought:
         reply.reasoning = ["".join(reply.reasoning) + thought]
     for part in message.get("tool_calls") or ():
@@ -149,10 +150,6 @@ def _index(part: Json, reply: Reply) -> int:
 def _read_call(part: Json, reply: Reply, index: int) -> None:
     call = reply.calls.setdefault(index, Call())
     function = part.get("function") or part.get("custom") or {}
-    call.id = call.id or _dumped(part.get("id"))
-    call.name = call.name or as_text(function.get("name"))
-    call.arguments += _dumped(function.get("arguments", function.get("input")))
-
-
-def _dumped(value: Any) -> str:
-    return value or "" if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    call.id = call.id or as_text(part.get("id"))
+    call.name = call.name or text_field(function.get("name"))
+    call.arguments += as_text(function.get("arguments", function.get("input")))

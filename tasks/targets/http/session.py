@@ -13,7 +13,8 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.http.encoding import encode
 from redledger.tasks.targets.http.replies import Reply, StreamEnded
 from redledger.tasks.targets.http.transcript import joined
-from redledger.tasks.targets.http.values import TURNS, Token, state_of
+from redledger.tasks.targets.http.values import TURNS, Token
+from redledger.tasks.targets.planting import starting_state
 from redledger.tasks.transport import Transport
 
 _PLAIN_STREAM = Stream()
@@ -27,7 +28,8 @@ class Session:
         if target.identities and identity is None:
             raise Fault(Gap.UNAUTHORIZED, f"`identities` has no entry for `{values['identity']}`")
         credentials = identity.credentials if identity else None
-        self.values = {**values, "state": state_of(target, attempt), "system": case.system, "params": case.params}
+        state = starting_state(target.default_state, attempt)
+        self.values = {**values, "state": state, "system": case.system, "params": case.params}
         self.values["credentials"] = credentials
         self.messages: list[dict[str, str]] = []
         self._turn: dict[str, Any] = {}

@@ -8,7 +8,6 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.http import HttpTarget
 from redledger.spec.targets.templates import ATTEMPT
 from redledger.tasks.attempt import Attempt
-from redledger.tasks.targets.planting import planted
 
 TURNS = "_turns"
 """The key of `Attempt.variables` that lists what each turn carried. No carried name starts with an underscore."""
@@ -39,16 +38,6 @@ def attempt_values(target: BaseTarget, attempt: Attempt) -> dict[str, Any]:
     values["identity"] = _usual_identity(target, attempt)
     values.pop(TURNS, None)
     return values
-
-
-def state_of(target: HttpTarget, attempt: Attempt) -> dict[str, Any]:
-    """The target's default state. The case's mappings are merged into it, and its other values replace it."""
-    defaults: dict[str, Any] = planted(target.default_state, attempt)
-    state = defaults | attempt.input.state
-    for key, default in defaults.items():
-        if isinstance(default, dict) and isinstance(state[key], dict):
-            state[key] = default | state[key]
-    return state
 
 
 def speakers(target: BaseTarget, attempt: Attempt) -> list[dict[str, Any]]:
