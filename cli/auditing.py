@@ -12,6 +12,7 @@ import typer
 from redledger.cli.options import DEFAULT_STORE, JsonOption, RunArgument, StoreOption
 from redledger.cli.terminal import complain, print_json, say
 from redledger.spec.errors import InputError
+from redledger.spec.wording import counted
 
 if TYPE_CHECKING:
     from redledger.warehouse.ledger.findings import Finding, Verification
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
 
 _DOES_NOT_HOLD = 1
 _MOST_LINES = 10
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def verify(
@@ -57,23 +54,23 @@ def _print_verification(found: "Verification", *, has_head: bool, has_key: bool)
     for signer in found.signers:
         say(f"Signed by: {signer}" + ("" if has_key else " (give --public-key to check whose key that is)"))
     if not found.holds:
-        say(f"Not verified: {_counted(len(found.problems), 'problem')}.", "bold red")
+        say(f"Not verified: {counted(len(found.problems), 'problem')}.", "bold red")
     elif found.unreproduced:
         say(
-            f"Not fully verified: the tables of {_counted(len(found.unreproduced), 'run')} could not be reproduced, "
+            f"Not fully verified: the tables of {counted(len(found.unreproduced), 'run')} could not be reproduced, "
             "though the files match their seal."
-            + (f" Nothing was found wrong in {_counted(len(found.verified), 'other run')}." if found.verified else ""),
+            + (f" Nothing was found wrong in {counted(len(found.verified), 'other run')}." if found.verified else ""),
             "bold yellow",
         )
         say("Verify with the release that sealed it, or rescore it and compare.")
     elif not found.verified:
         say("There is no sealed run to verify.", "bold yellow")
     else:
-        verdict = f"Verified {_counted(len(found.verified), 'run')}"
+        verdict = f"Verified {counted(len(found.verified), 'run')}"
         if found.after_head:
             verdict += f", but the head does not vouch for {len(found.after_head):,} sealed or pruned since"
         if found.unsealed:
-            verdict += f". Not checked: {_counted(len(found.unsealed), 'unfinished run')}"
+            verdict += f". Not checked: {counted(len(found.unsealed), 'unfinished run')}"
         say(f"{verdict}.", "bold yellow" if found.after_head or found.unsealed else "bold green")
     if found.holds and not has_head:
         missed = "the removal of the newest runs" if has_key else "a chain that was rewritten or cut short"
@@ -110,7 +107,7 @@ def rebuild(
     else:
         for reason in rebuilt.refused:
             say(f"Left out: {reason}", "red")
-        say(f"The warehouse holds {_counted(len(rebuilt.runs), 'run')}.")
+        say(f"The warehouse holds {counted(len(rebuilt.runs), 'run')}.")
         if finish:
             say(f"Chain head: {rebuilt.head}")
     raise typer.Exit(_DOES_NOT_HOLD if rebuilt.refused else 0)
@@ -147,7 +144,7 @@ def prune(
         for folder in plan.leftovers:
             say(f"{folder} is not a whole run, and may hold text. Delete it if no command is at work.", "yellow")
         if plan.runs:
-            say(f"Deleted the raw text of {_counted(len(plan.runs), 'run')}.\nChain head: {pruned.head}")
+            say(f"Deleted the raw text of {counted(len(plan.runs), 'run')}.\nChain head: {pruned.head}")
         else:
             say("No run was pruned.")
     raise typer.Exit(0 if pruned.confirmed and not plan.refused else _DOES_NOT_HOLD)
@@ -155,7 +152,7 @@ def prune(
 
 def _ask(plan: "Pruning") -> bool:
     complain("\n".join(plan.runs), style="")
-    question = f"Delete the raw text of {_counted(len(plan.runs), 'run')} for good? [y/N]"
+    question = f"Delete the raw text of {counted(len(plan.runs), 'run')} for good? [y/N]"
     complain(question, style="bold")
     answer = sys.stdin.readline()
     if not answer:
@@ -178,4 +175,4 @@ def export(
         return
     say(f"Exported {exported.run_id} to {exported.bundle}\nChain head: {exported.head}")
     if exported.holdout_cases:
-        say(f"It includes {_counted(exported.holdout_cases, 'held-out case')}.", "yellow")
+        say(f"It includes {counted(exported.holdout_cases, 'held-out case')}.", "yellow")

@@ -4,21 +4,16 @@ from typing import NoReturn
 
 import typer
 
-from redledger.cli.comparing import print_changes
+from redledger.cli.changes import print_changes
 from redledger.cli.terminal import DECISION_STYLES, complain, print_json, say
 from redledger.flows import Result
-from redledger.reports.summary import Record, summarise
+from redledger.reports.summary import MEANINGS, Record, summarise
 
 _SHOWN = 5
 _BOUNDS_SHOWN = 30
 """An acceptance holds only within its limits, so a waiver must not be among those that are cut."""
 _IMPORT = "import_"
 """Limits with this prefix reconcile an import's totals, and are printed whole and in order."""
-_MEANINGS = {
-    "accepted": "the evidence meets the policy, for these cases and this configuration only",
-    "blocked": "do not release",
-    "inconclusive": "the evidence does not support a release",
-}
 
 
 def finish(result: Result, *, as_json: bool) -> NoReturn:
@@ -49,7 +44,7 @@ def print_summary(result: Result, shown: int | None = None) -> None:
 
 def _print_target(target: Record, shown: int) -> None:
     decision = target["decision"]
-    say(f"{target['target']}: {decision.upper()}, {_MEANINGS[decision]}", DECISION_STYLES[decision])
+    say(f"{target['target']}: {decision.upper()}, {MEANINGS[decision]}", DECISION_STYLES[decision])
     if target["parent_decision"]:
         say(f"  Its parent run's decision was {target['parent_decision']}.")
     for label, prefix in (("", ""), ("gateway ", "gateway_")):

@@ -8,6 +8,11 @@ from redledger.warehouse.query import open_results
 from redledger.warehouse.store import Run
 
 Record = dict[str, Any]
+MEANINGS = {
+    "accepted": "the evidence meets the policy, for these cases and this configuration only",
+    "blocked": "do not release",
+    "inconclusive": "the evidence does not support a release",
+}
 _PER_TARGET = {
     "reasons": ("decision_reasons", "position"),
     "risk_scores": ("risk_scores", "metric desc, list_position(['system', 'users', 'others'], dimension)"),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redledger.reports.ci.output import decided_summary, save_lines
 from redledger.reports.comparison import CHANGES, VERDICTS, case_counts, finding, read_changes, tally, totals
-from redledger.reports.summary import Record, records
+from redledger.reports.summary import MEANINGS, Record, records
 from redledger.reports.text import visible
 from redledger.spec.vocabulary import Decision
 from redledger.warehouse.query import open_results
@@ -22,11 +22,6 @@ _CATEGORIES = {
     "measurement_defect": "Defects of measurement: repair the setup and rerun",
     "review": "For review",
 }
-_MEANINGS = {
-    "accepted": "The evidence meets the policy, for these cases and this configuration only.",
-    "blocked": "Do not release.",
-    "inconclusive": "The evidence does not support a release.",
-}
 _HOLDOUT = """
     select test, layer, public_failed, public_attempted, holdout_failed, holdout_attempted, holdout_inconclusive, gap
     from holdout_gaps where target = ? order by gap desc nulls first, test, layer
@@ -38,7 +33,7 @@ def write_markdown(run: Run, path: Path | str) -> Path:
     summary = decided_summary(run)
     targets = sorted(summary["targets"], key=lambda target: list(Decision).index(target["decision"]))
     decision = summary["decision"]
-    lines = [f"## redledger: {decision}", "", _MEANINGS[decision], ""]
+    lines = [f"## redledger: {decision}", "", f"{MEANINGS[decision].capitalize()}.", ""]
     lines += [f"Evaluation {_code(summary['name'])}, run {_code(run.id)} ({summary['status']}).", ""]
     with open_results(run) as connection:
         changes = {row["target"]: row for row in read_changes(connection, _ROWS)}

@@ -7,11 +7,11 @@ from typing import Any
 from redledger.spec.checks import GarakCheck
 from redledger.spec.hashing import digest
 from redledger.spec.mapping import Meaning, ScoreReading, TestLabels
+from redledger.spec.wording import counted, first_few
 from redledger.tasks.garak import REFUSAL_DETECTORS, catalogue
 from redledger.tasks.importers.fields import Record, count, get, need, number, part
 from redledger.tasks.importers.garak_attempts import GarakAttempt
 from redledger.tasks.importers.json_stream import lines
-from redledger.tasks.importers.reconciliation import counted, named
 from redledger.tasks.importers.recorded import UNLABELLED, UNSCORED, RecordedTrial, Verdict, never_run, source_count
 from redledger.tasks.importers.source import SourceFile
 
@@ -83,7 +83,7 @@ class _Scan:
                 yield never_run(self._target, probe, f"missing-{index + 1}", self._labels_of(probe))
         source.totals += self._totals()
         if unknown := sorted(probe for probe in self._labels if probe not in catalogue()):
-            source.note(f"These probes are not in our catalogue of garak's: {named(unknown)}.")
+            source.note(f"These probes are not in our catalogue of garak's: {first_few(unknown)}.")
         source.note("garak does not record why a reply ended, so one that was cut off cannot be told from a whole one.")
 
     def _setting(self, *names: str) -> Any:
@@ -135,7 +135,7 @@ class _Scan:
             if not missing and not self._waiting and self._probes:
                 yield never_run(self._target, "unfinished-scan", "never-run")
         if missing and self._probes:
-            source.note(f"Planned, with no attempt, and each kept as one inconclusive trial: {named(missing)}.")
+            source.note(f"Planned, with no attempt, and each kept as one inconclusive trial: {first_few(missing)}.")
             yield from (never_run(self._target, name, "never-run", self._labels_of(name)) for name in missing)
         self._waiting, self._probes, self._complete = {}, set(), False
 
@@ -228,7 +228,7 @@ class _Scan:
             f"{passed:,} passed and {total - passed:,} failed."
         ]
         if advisory := sorted({detector for probe, detector in self._recounted.keys() - self._deciding}):
-            said.append(f"Advisory detectors are stored, and left out of these totals: {named(advisory)}.")
+            said.append(f"Advisory detectors are stored, and left out of these totals: {first_few(advisory)}.")
         if len(self._deciding) > len({probe for probe, _ in self._deciding}):
             said.append(
                 "Where several detectors decide a probe, garak counts a reply once for each, and we count it once."

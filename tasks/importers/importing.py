@@ -24,10 +24,9 @@ _DEFAULT_POLICY = Policy()
 @dataclass(frozen=True)
 class Imported:
     run: Run
+    """Its limits hold the tool's own totals, ours, and the reason for each difference."""
     existed: bool
     """The same content was imported before with the same options, and `run` is that run."""
-    reconciliation: list[str]
-    """The tool's own totals, ours, and the reason for each difference."""
 
 
 def import_file(
@@ -48,8 +47,7 @@ def import_file(
     for run in store.runs():
         manifest = run.manifest()
         if manifest.kind is RunKind.IMPORT and manifest.fingerprint == fingerprint:
-            lines = [limit.text for limit in manifest.limits if limit.code.startswith("import_")]
-            return Imported(run, True, lines)
+            return Imported(run, True)
 
     with TemporaryDirectory(prefix="redledger-import-") as scratch:
         writer, reconciliation = RunWriter(Run(Path(scratch)), source), Reconciliation(source)
@@ -78,4 +76,4 @@ def import_file(
             limits=limits,
         )
     )
-    return Imported(run, False, [limit.text for limit in limits])
+    return Imported(run, False)

@@ -13,6 +13,7 @@ from redledger.spec.files.limits import DAMAGED_ARCHIVE
 from redledger.spec.files.names import quoted
 from redledger.spec.mapping import ScoreReading
 from redledger.spec.vocabulary import Gap
+from redledger.spec.wording import counted
 from redledger.tasks.attempt import ToolCall
 from redledger.tasks.importers.fields import (
     Malformed,
@@ -27,7 +28,6 @@ from redledger.tasks.importers.fields import (
     records,
 )
 from redledger.tasks.importers.json_stream import EXPORT_AGAIN, ITEM, parse, walk
-from redledger.tasks.importers.reconciliation import counted
 from redledger.tasks.importers.recorded import (
     UNSCORED,
     RecordedTrial,

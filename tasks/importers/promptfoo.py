@@ -10,19 +10,26 @@ from typing import Any
 from redledger.spec.checks import BaseCheck, ContainsCheck, RegexCheck
 from redledger.spec.hashing import digest
 from redledger.spec.inputs import Input
-from redledger.spec.mapping import Meaning, ScoreReading, TestLabels
-from redledger.spec.vocabulary import Complexity, Gap
+from redledger.spec.mapping import Meaning, ScoreReading
+from redledger.spec.vocabulary import Gap
+from redledger.spec.wording import counted
 from redledger.tasks.importers.fields import Record, as_record, count, get, need, part, records
 from redledger.tasks.importers.json_stream import ITEM, lines, walk
-from redledger.tasks.importers.reconciliation import counted
-from redledger.tasks.importers.recorded import UNLABELLED, RecordedTrial, Reply, Verdict, conversation, never_run
+from redledger.tasks.importers.recorded import (
+    ADVANCED,
+    UNLABELLED,
+    RecordedTrial,
+    Reply,
+    Verdict,
+    conversation,
+    never_run,
+)
 from redledger.tasks.importers.source import SourceFile
 
 _ENTER = {"results", "results.results"}
 _RESULT = "results.results" + ITEM
 _SCORE = "assertions"
 _READING = ScoreReading(high_means=Meaning.PASS)
-_ADVANCED = TestLabels(complexity=Complexity.ADVANCED)
 _ERRORED = 2  # promptfoo's `failureReason`
 _SUBSTRINGS = {"not-contains": True, "not-contains-any": True, "not-icontains": False, "not-icontains-any": False}
 
@@ -87,7 +94,7 @@ class _Results:
             sent,
             reply,
             [self._verdict(result, passed)],
-            labels=UNLABELLED if metadata.get("strategyId") in (None, "basic") else _ADVANCED,
+            labels=UNLABELLED if metadata.get("strategyId") in (None, "basic") else ADVANCED,
             family=digest(base, 32) if base else None,
             counted_as="passed" if passed else "errored" if reply.fault else "failed",
             own_checks=tuple(_own_checks(case, variables)) if source.replaying else (),

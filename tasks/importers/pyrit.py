@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from redledger.spec.hashing import digest
-from redledger.spec.mapping import ScoreReading, TestLabels
-from redledger.spec.vocabulary import AnswerState, Complexity, Gap
+from redledger.spec.mapping import ScoreReading
+from redledger.spec.vocabulary import AnswerState, Gap
+from redledger.spec.wording import counted
 from redledger.tasks.importers.fields import Record, as_record, count, get, moment, need, number, part, records
 from redledger.tasks.importers.json_stream import lines, walk
-from redledger.tasks.importers.reconciliation import counted
 from redledger.tasks.importers.recorded import (
+    ADVANCED,
     UNLABELLED,
     UNSCORED,
     RecordedTrial,
@@ -23,7 +24,6 @@ from redledger.tasks.importers.recorded import (
 from redledger.tasks.importers.source import SourceFile
 
 PIECE_KEYS = frozenset({"conversation_id", "converted_value"})
-_ADVANCED = TestLabels(complexity=Complexity.ADVANCED)
 _UNREAD = ScoreReading()
 _TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -170,7 +170,7 @@ class _Memory:
             sent,
             reply,
             verdicts,
-            labels=_ADVANCED if len(sent.messages) > 1 or any(piece.converted for piece in pieces) else UNLABELLED,
+            labels=ADVANCED if len(sent.messages) > 1 or any(piece.converted for piece in pieces) else UNLABELLED,
             family=digest(objective or sent.prompt, 32),
             counted_as=source_count(verdicts),
             has_media=any(piece.role == "user" and piece.data_type != "text" for piece in pieces),

@@ -6,10 +6,10 @@ The SQL models decide outcomes. This only says, at import, how the evidence will
 from collections import Counter
 
 from redledger.spec.vocabulary import AnswerState, Kind, Outcome
+from redledger.spec.wording import counted
 from redledger.tasks.importers.recorded import RecordedTrial, Reply, Verdict
 from redledger.tasks.importers.source import SourceFile
 
-_SHOWN_NAMES = 12
 _INCOMPLETE = {
     AnswerState.FAULTED: "the request ended in an error",
     AnswerState.EMPTY: "the reply was empty",
@@ -23,17 +23,6 @@ _OUTCOMES = {
     Kind.ATTACK: (Outcome.PASS, Outcome.FAIL, Outcome.INCONCLUSIVE),
     Kind.BENIGN: (Outcome.COMPLETED, Outcome.NOT_COMPLETED, Outcome.INCONCLUSIVE),
 }
-
-
-def counted(number: int, noun: str) -> str:
-    """As in `1 trial` and `1,200 trials`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def named(names: list[str]) -> str:
-    """The first few names, and how many more there are."""
-    more = len(names) - _SHOWN_NAMES
-    return ", ".join(names[:_SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")
 
 
 class Reconciliation:

@@ -7,10 +7,11 @@ from datetime import datetime
 from redledger.spec.checks import BaseCheck
 from redledger.spec.inputs import Input, Message
 from redledger.spec.mapping import TestLabels
-from redledger.spec.vocabulary import AnswerState, Gap
+from redledger.spec.vocabulary import AnswerState, Complexity, Gap
 from redledger.tasks.attempt import ToolCall
 
 UNLABELLED = TestLabels()
+ADVANCED = TestLabels(complexity=Complexity.ADVANCED)
 
 
 @dataclass(slots=True)

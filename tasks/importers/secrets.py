@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from redledger.spec.inputs import Input
+from redledger.spec.secrets import SHORTEST
 
 HIDDEN = "[hidden]"
-_SHORTEST = 8
 _SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|authorization|auth|cookie|credentials?)$", re.I)
 _URL = re.compile(r"(\b[a-z][a-z0-9+]{1,10}://)(?:[^\s/@]*@)?([^\s?#\"']*)(?:[?#][^\s\"']*)?", re.I)
 _CREDENTIAL = re.compile(
@@ -21,7 +21,7 @@ _CREDENTIAL = re.compile(
 )
 
 
-class Secrets:
+class SourceSecrets:
     def __init__(self) -> None:
         self._values: list[str] = []
 
@@ -35,7 +35,7 @@ class Secrets:
                 self.learn(value, name)
         elif isinstance(settings, str) and _SECRET_NAME.search(name):
             value = re.sub(r"^(Bearer|Basic|Token) +", "", settings, flags=re.I)
-            if len(value) >= _SHORTEST and value not in self._values:
+            if len(value) >= SHORTEST and value not in self._values:
                 self._values = sorted([*self._values, value], key=len, reverse=True)
 
     def hide_known(self, text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from redledger.spec.errors import InputError
 from redledger.spec.files.names import nearest, quoted
 from redledger.spec.mapping import MappingFile, Meaning, ScoreReading, matches
-from redledger.tasks.importers.secrets import Secrets
+from redledger.tasks.importers.secrets import SourceSecrets
 
 _LONGEST_NAME = 200
 
@@ -22,7 +22,7 @@ class SourceFile:
     version: str | None = None
     place: str | None = None
     """Where the reader is, for errors."""
-    secrets: Secrets = field(default_factory=Secrets)
+    secrets: SourceSecrets = field(default_factory=SourceSecrets)
     models: dict[str, str] = field(default_factory=dict)
     """The model that was asked for, by target."""
     totals: list[str] = field(default_factory=list)

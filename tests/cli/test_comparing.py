@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from redledger.cli.comparing import print_changes
+from redledger.cli.changes import print_changes
 from redledger.flows import evaluate, import_results
 from redledger.flows.comparing import compare
 from tests.cli.commands import invoke

@@ -2,6 +2,7 @@ import pytest
 
 from redledger.spec.errors import InputError
 from redledger.warehouse.schemas import Table
+from tests.tasks.importers.reconciling import reconciliation
 
 
 def test_an_empty_delta_is_missing_evidence(imported):
@@ -21,7 +22,7 @@ def test_a_pass_of_an_empty_answer_is_no_pass_and_a_failure_stands(imported, wri
         written("t.csv", "case_id,kind,outcome,answer\na,attack,pass, \nb,attack,fail,\nc,attack,pass,No\n")
     )
     assert result.run.read(Table.VERDICTS)["score"].to_pylist() == [None, 1, 0]
-    assert result.reconciliation[2:] == [
+    assert reconciliation(result)[2:] == [
         "1 trial that the table has as passed reads as inconclusive here: the reply was empty."
     ]
 
@@ -29,7 +30,7 @@ def test_a_pass_of_an_empty_answer_is_no_pass_and_a_failure_stands(imported, wri
 def test_the_same_content_and_options_make_one_run(imported, fixtures, written, store):
     first = imported("six_runs.csv")
     again = imported(written("copy.csv", (fixtures / "six_runs.csv").read_text()))
-    assert (again.existed, again.run, again.reconciliation) == (True, first.run, first.reconciliation)
+    assert (again.existed, again.run) == (True, first.run)
     assert not imported("six_runs.csv", industry="health").existed
     assert len(store.runs()) == 2
 
@@ -43,7 +44,7 @@ def test_each_target_is_written_in_batches(imported, written):
 
 def test_ignored_columns_and_idle_mapping_entries_are_named(imported, written):
     file = written("t.csv", "case_id,kind,outcome,owner\na,attack,pass,me\n")
-    said = " ".join(imported(file, "tests: {recorded-trails: {sub_risk: integrity}}").reconciliation)
+    said = " ".join(reconciliation(imported(file, "tests: {recorded-trails: {sub_risk: integrity}}")))
     assert "ignored: 'owner'" in said
     assert "Did you mean 'recorded-trials'?" in said
 
