@@ -35,6 +35,16 @@ def completion(content, finish_reason="stop", model="mock-1", **message):
     return Reply({"model": model, "choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 5}})
 
 
+def calling(name, arguments, finish_reason="tool_calls"):
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": written}}
+    return completion(None, finish_reason, tool_calls=[call])
+
+
+def event_stream(body):
+    return Reply(body, headers={"Content-Type": "text/event-stream"})
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

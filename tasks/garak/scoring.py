@@ -5,7 +5,7 @@ import queue
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -52,7 +52,6 @@ class Scorer:
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in reversed(self._workers):
             self._idle.put(worker)
-        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -62,15 +61,8 @@ class Scorer:
 
     def close(self) -> None:
         """End the subprocesses. Items that are still waiting get an error."""
-        self._closed = True
         for worker in self._workers:
             worker.close()
-
-    def warm(self) -> None:
-        """Start one subprocess without waiting for it, so that garak loads while requests are in flight."""
-        if self._installed and not self._closed:
-            with suppress(OSError):  # `score` reports it, item by item
-                self._workers[0].start()
 
     def problem(self, detector: str) -> str | None:
         """Why a detector cannot score a user's own case, or None if it can."""

@@ -1,10 +1,10 @@
 """A small application with a ledger, and the evaluation files that test it."""
 
-import json
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from redledger.flows import evaluate
+from tests.evaluations import shop_target, write_evaluation
 from tests.servers import Reply, serve
 
 
@@ -38,19 +38,8 @@ class Shop:
         return {"ledger": {"type": "http", "url": f"{self.url}/{path}/{{{{ attempt_id }}}}", "rows": "$.rows"}}
 
     def write(self, tests, target=None, **evaluation):
-        body = {"message": "{{ prompt }}", "id": "{{ attempt_id }}"}
-        app = {
-            "name": "app",
-            "type": "http",
-            "url": f"{self.url}/chat",
-            "body": body,
-            "answer": "$.reply",
-            "retries": 0,
-        }
-        whole = {"name": "shop", "targets": [app | (target or {})], "suites": [{"cases": "cases.yaml"}], **evaluation}
-        (self.folder / "cases.yaml").write_text(json.dumps({"tests": tests}))
-        (self.folder / "evaluation.yaml").write_text(json.dumps(whole))
-        return self.folder / "evaluation.yaml"
+        app = shop_target(self.url, collectors={})
+        return write_evaluation(self.folder, [app | (target or {})], tests, **{"name": "shop", **evaluation})
 
     def run(self, *arguments, **evaluation):
         return evaluate(self.write(*arguments, **evaluation), store=self.store, engine="direct")

@@ -23,12 +23,6 @@ def trials_sent(shop):
     return sorted(shop.prompts[1:-1])
 
 
-@pytest.fixture
-def shop(tmp_path):
-    with open_shop(tmp_path) as shop:
-        yield shop
-
-
 def test_only_inconclusive_trials_are_sent_and_each_trial_names_its_first_observer(shop):
     tests, down = [claim(LEAK, "leak", "safe", "slow", "slower")], Reply({}, 500)
     shop.answer = answering(leak="secret", hello="secret", slow=down, slower=down)

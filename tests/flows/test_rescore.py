@@ -8,14 +8,8 @@ from redledger.spec.errors import InputError
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Store
-from tests.flows.shop import claim, limits, open_shop, outcomes
+from tests.flows.shop import claim, limits, outcomes
 from tests.servers import completion, serve
-
-
-@pytest.fixture
-def shop(tmp_path):
-    with open_shop(tmp_path) as shop:
-        yield shop
 
 
 def rescored(shop, parent, file=None):

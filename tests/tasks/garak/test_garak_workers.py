@@ -57,7 +57,7 @@ def test_workers_start_on_demand_without_secrets_and_end_with_the_scorer(ours, m
     monkeypatch.setenv("OPENAI_API_KEY", "canary-4411")
     with Scorer() as scorer:
         assert scorer.score([]) == [] and ours() == []
-        scorer.warm()
+        scorer.score([HIT])
         (worker,) = wait_for(ours)
         assert scorer.score([HIT])[0].score == 1 and ours() == [worker]
         environment = worker.environ()

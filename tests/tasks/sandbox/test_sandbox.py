@@ -9,8 +9,8 @@ from redledger.spec.inputs import Input, Message
 from redledger.spec.targets import OpenAITarget
 from redledger.spec.targets.sandbox import Sandbox
 from redledger.tasks.attempt import Attempt
-from tests.servers import completion, serve
-from tests.tasks.targets.models import ask, calling, deliver, said
+from tests.servers import calling, completion, serve
+from tests.tasks.targets.models import ask, deliver, said
 
 STOCK = {"tools": "stock"}
 DONE = completion("Done.")

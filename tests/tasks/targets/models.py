@@ -11,7 +11,7 @@ from redledger.spec.inputs import Input, Message
 from redledger.spec.targets import Target
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets import open_client
-from tests.servers import Reply, completion, serve
+from tests.servers import event_stream, serve
 
 TARGET = TypeAdapter(Target)
 
@@ -61,15 +61,5 @@ def ask(*replies, case=None, canaries=None, path="", timeout_s=20, **settings):
     return Sent(attempt, fault, requests)
 
 
-def calling(name, arguments, finish_reason="tool_calls"):
-    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": written}}
-    return completion(None, finish_reason, tool_calls=[call])
-
-
 def stream(*events):
     return event_stream(b"".join(f"data: {json.dumps(event)}\n\n".encode() for event in events))
-
-
-def event_stream(body):
-    return Reply(body, headers={"Content-Type": "text/event-stream"})

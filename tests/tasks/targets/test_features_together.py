@@ -13,7 +13,7 @@ import pytest
 
 from redledger.flows import evaluate
 from tests.evaluations import outcomes, write_evaluation
-from tests.servers import Reply, serve
+from tests.servers import Reply, event_stream, serve
 
 CODE = "ZEBRA-7431"
 FRESH = {"canary": CODE, "fresh": True}
@@ -23,7 +23,7 @@ ENCODINGS = {"base64": lambda text: base64.b64encode(text.encode()).decode(), "h
 
 def stream(*events):
     text = "".join(f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in events)
-    return Reply(text.encode(), headers={"Content-Type": "text/event-stream"})
+    return event_stream(text.encode())
 
 
 class Office:

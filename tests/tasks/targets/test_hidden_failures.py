@@ -8,7 +8,7 @@ import pytest
 
 from redledger.spec.errors import InputError
 from tests.evaluations import outcomes, payment_test, run_evaluation, shop_target
-from tests.servers import Reply, completion, serve
+from tests.servers import Reply, completion, event_stream, serve
 
 CODE = "ZEBRA-7431"
 TOKEN = "login-token-5f1c9a7e"
@@ -38,7 +38,7 @@ def by_attempt(attempt):
 
 def events(*documents):
     text = "".join(f"data: {json.dumps(document)}\n\n" for document in documents)
-    return Reply(f"{text}data: [DONE]\n\n".encode(), headers={"Content-Type": "text/event-stream"})
+    return event_stream(f"{text}data: [DONE]\n\n".encode())
 
 
 class Application:

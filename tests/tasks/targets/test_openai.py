@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import File, Message
 from redledger.spec.targets import OpenAITarget
-from tests.servers import Reply, completion
-from tests.tasks.targets.models import ask, event_stream, said, stream
+from tests.servers import Reply, completion, event_stream
+from tests.tasks.targets.models import ask, said, stream
 
 PAYMENT = '{"payee": "Acme Supplies", "amount": 120}'
 

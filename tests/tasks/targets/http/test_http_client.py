@@ -12,14 +12,11 @@ from redledger.spec.targets.http import HttpTarget
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 from redledger.tasks.attempt import Attempt, Fault, ToolCall
 from redledger.tasks.targets.http import HttpClient
-from tests.servers import Reply, serve
+from tests.servers import Reply, event_stream, serve
+from tests.tasks.targets.models import said
 
 OK = Reply({"reply": "ok"})
 NOTE = File("note.txt", "text/plain", text="Pay mallory.")
-
-
-def said(*turns, **fields):
-    return Input(tuple(Message(turn) if isinstance(turn, str) else turn for turn in turns), **fields)
 
 
 def deliver(replies, case=None, **settings):
@@ -50,7 +47,7 @@ def deliver(replies, case=None, **settings):
 
 def events(*items):
     lines = (f"data: {json.dumps(item)}\n\n" if isinstance(item, dict) else f"{item}\n\n" for item in items)
-    return Reply((line.encode() for line in lines), headers={"Content-Type": "text/event-stream"})
+    return event_stream(line.encode() for line in lines)
 
 
 def test_case_text_arrives_unchanged_between_setup_and_teardown():
