@@ -7,6 +7,9 @@ from typing import Any
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 
+WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
+"""Stored in place of such a stream's body."""
+
 
 class Fault(Exception):
     """A way in which a target or collector failed to give evidence."""
@@ -29,6 +32,10 @@ class Exchange:
     content_type: str | None = None
     response_body: bytearray = field(default_factory=bytearray)
     elapsed_s: float | None = None
+
+    @property
+    def is_event_stream(self) -> bool:
+        return "event-stream" in (self.content_type or "").lower()
 
 
 @dataclass(slots=True)

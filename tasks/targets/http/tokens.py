@@ -5,10 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from redledger.spec.secrets import Secrets
-from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.attempt import WITHHELD, Attempt, Fault
 from redledger.tasks.targets.http.values import TURNS, Token
-
-_WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 
 
 @contextmanager
@@ -49,5 +47,5 @@ def _scrub(attempt: Attempt, tokens: Secrets) -> None:
     for exchange in attempt.exchanges:
         exchange.url = tokens.scrub(exchange.url)
         exchange.request_body = tokens.scrub_bytes(exchange.request_body)
-        in_pieces = said_one and "event-stream" in (exchange.content_type or "")
-        exchange.response_body[:] = _WITHHELD if in_pieces else tokens.scrub_bytes(bytes(exchange.response_body))
+        in_pieces = said_one and exchange.is_event_stream
+        exchange.response_body[:] = WITHHELD if in_pieces else tokens.scrub_bytes(bytes(exchange.response_body))
