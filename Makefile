@@ -15,7 +15,8 @@ test: install
 lint: install
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
-	$(RUN) mypy $(PACKAGES)
+	$(RUN) lint-imports --no-cache --no-logo
+	$(RUN) mypy $(PACKAGES) -p benchmarks
 
 install: $(UV)
 	$(UV) sync --quiet --all-extras --python $(PYTHON) --no-python-downloads
