@@ -48,7 +48,7 @@ def test_a_table_that_a_run_lacks_gives_no_rows(store):
 @pytest.mark.skipif(not (shutil.which("jq") and shutil.which("sha256sum")), reason="needs jq and sha256sum")
 def test_the_script_prints_the_head_and_stops_at_a_changed_byte(store, run):
     def script():
-        return subprocess.run(["sh", "-c", *blocks("sh")], cwd=store.path, capture_output=True, text=True)
+        return subprocess.run(["sh", "-c", blocks("sh")[0]], cwd=store.path, capture_output=True, text=True)
 
     assert script().stdout.strip() == ledger.head(store)
     flip_a_byte(run.path / "results" / "hits.parquet")
