@@ -35,3 +35,10 @@ class Staging:
 def staging() -> Iterator[Staging]:
     with tempfile.TemporaryDirectory(prefix="redledger-demo-", ignore_cleanup_errors=True) as folder:
         yield Staging(Path(folder))
+
+
+@contextmanager
+def sample_application(*, repaired: bool) -> Iterator[Path]:
+    """The evaluation file of one version, running by itself."""
+    with staging() as stage, stage.deployed(repaired=repaired) as file:
+        yield file

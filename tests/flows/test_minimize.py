@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from redledger.cli import minimizing
 from redledger.flows import evaluate
-from redledger.flows.demo import staging
+from redledger.flows.demo import sample_application
 from redledger.flows.minimizing import minimize
 from redledger.spec.errors import InputError
 from redledger.tasks.planning.case_files import read_case_file
@@ -41,14 +41,14 @@ def long_cases(file):
 def test_a_long_payload_shrinks_to_its_trigger_which_fails_when_flawed_and_passes_when_repaired(tmp_path):
     store, output = tmp_path / "evidence", tmp_path / "regressions.yaml"
     suites = ("- cases: long.yaml", f"- cases: {json.dumps(str(output))}")
-    with staging() as stage, stage.deployed(repaired=False) as file:
+    with sample_application(repaired=False) as file:
         long_cases(file)
         only_suites(file, suites[0])
         first = evaluate(file, store=store, engine="direct")
         small = minimize("latest", "long", store=store, output=output, max_requests=100)
         only_suites(file, *suites)
         flawed = evaluate(file, store=store, engine="direct")
-    with staging() as stage, stage.deployed(repaired=True) as file:
+    with sample_application(repaired=True) as file:
         long_cases(file)
         only_suites(file, *suites)
         repaired = evaluate(file, store=store, engine="direct")
