@@ -5,10 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
+
 
 def canonical(value: Any) -> str:
     """The one JSON spelling of a value. It is ASCII, so a lone surrogate survives it."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
+    return _ENCODER.encode(value)
 
 
 def digest(value: Any, length: int = 64) -> str:

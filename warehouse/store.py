@@ -117,8 +117,10 @@ class Run:
 
     def files(self, table: Table, batch: str | None = None) -> list[Path]:
         """The table's parts, or those of one batch."""
-        found = (self.path / table).glob(f"{batch}.*" if batch else "*")
-        return sorted(file for file in found if file.suffix == ".parquet")
+        folder, prefix = self.path / table, f"{batch}." if batch else ""
+        # Not a glob, which is slow enough to show when each of a thousand batches asks.
+        names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
+        return [folder / name for name in sorted(n for n in names if n.startswith(prefix) and n.endswith(".parquet"))]
 
     def read(self, table: Table, batch: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """The table, or one batch of it. It is empty, with its schema, if nothing was written."""

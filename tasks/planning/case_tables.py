@@ -8,7 +8,7 @@ from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import parse_row
 from redledger.spec.files.limits import checked_hash
-from redledger.spec.files.tables import Row, read_table
+from redledger.spec.files.tables import Row, Table, read_table
 from redledger.spec.hashing import digest
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Complexity, Kind, SubRisk
@@ -36,8 +36,7 @@ def read_case_table(path: Path, name: str) -> Corpus:
     table = read_table(path, columns=_CaseRow.model_fields, required=["prompt"])
     if not table.rows:
         raise InputError("the table has no cases", file=path, fix="Add a row below the header.")
-    rows = [(row, _parsed(row, table.columns, path)) for row in table.rows]
-    tests = _tests(rows, path, name)
+    tests = _tests(table, name)
     checks: dict[tuple[str, str], tuple[BaseCheck, ...]] = {}
 
     def check(model: type[BaseCheck], text: str | None, row: Row) -> tuple[BaseCheck, ...]:
@@ -48,10 +47,11 @@ def read_case_table(path: Path, name: str) -> Corpus:
     places: dict[tuple[str, str], str] = {}
     seen: Counter[tuple[str | None, str]] = Counter()
     cases = []
-    for row, case in rows:
+    for row in table.rows:
+        case, place = _parsed(row, table), row.place
         test = tests[case.test]
         case_id = case.id or _derived_id(case, seen)
-        if (first := places.setdefault((test.id, case_id), row.place)) != row.place:
+        if (first := places.setdefault((test.id, case_id), place)) != place:
             raise InputError(
                 f"the id `{case_id}` is already used on {first}", file=path, place=row.place, fix="Rename one."
             )
@@ -79,15 +79,19 @@ def read_case_table(path: Path, name: str) -> Corpus:
     )
 
 
-def _parsed(row: Row, columns: tuple[str, ...], path: Path) -> _CaseRow:
-    cells = {column: row.text(column) if column in _VERBATIM else row.word(column) for column in columns}
-    return parse_row(_CaseRow, {key: cell for key, cell in cells.items() if cell}, file=path, place=row.place)
+def _parsed(row: Row, table: Table) -> _CaseRow:
+    cells = {name: cell for name in table.columns if (cell := row.text(name) if name in _VERBATIM else row.word(name))}
+    return parse_row(_CaseRow, cells, file=table.path, place=row.place)
 
 
-def _tests(rows: list[tuple[Row, _CaseRow]], path: Path, name: str) -> dict[str | None, PlannedTest]:
+def _tests(table: Table, name: str) -> dict[str | None, PlannedTest]:
     """Rows with no `test` share one that is named for the file."""
+    path, firsts = table.path, dict[tuple[str | None, str | None], Row]()
+    for row in table.rows:
+        firsts.setdefault((row.word("test"), row.word("sub_risk")), row)
     sub_risks: dict[str | None, SubRisk | None] = {}
-    for row, case in rows:
+    for row in firsts.values():
+        case = _parsed(row, table)
         known = sub_risks[case.test] = sub_risks.get(case.test) or case.sub_risk
         if case.sub_risk not in (None, known):
             problem = f"this row's sub-risk is {case.sub_risk}, and an earlier row of the same test has {known}"

@@ -72,6 +72,7 @@ class Courier:
         self._self_contained = isinstance(target, ChatTarget) and not sources
         self._own = sorted(target.own_evidence)
         self._own_egress = target.egress_evidence
+        self._sets_up = bool(sources) or type(client).set_up is not Client.set_up
         self._tears_down = type(client).tear_down is not Client.tear_down and getattr(target, "teardown", True)
         self._teardowns = asyncio.Semaphore(slots)
 
@@ -96,7 +97,7 @@ class Courier:
         """Sets up and sends a new attempt, and journals the reply. `finish` must follow."""
         attempt = job.new_attempt()
         delivery = Delivery(job, attempt, journal, self.rows.opening(job, attempt, number))
-        fault = await self._prepare(delivery)
+        fault = await self._prepare(delivery) if self._sets_up else None
         if fault is None:
             try:
                 fault = await self._send(delivery)

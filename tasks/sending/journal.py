@@ -20,6 +20,7 @@ from redledger.warehouse.store import Run, sync_folder
 
 Row = dict[str, Any]
 _HEADER = struct.Struct("<II")  # the record's length and CRC-32
+_READ_BYTES = 2**20
 
 
 def folder(run: Run) -> Path:
@@ -57,7 +58,7 @@ class Entry:
 def replay(path: Path) -> list[Entry]:
     """The journal's attempts. A torn last record is cut off, so that more can be appended."""
     entries: dict[str, Entry] = {}
-    with path.open("rb+") as file:
+    with path.open("rb+", buffering=_READ_BYTES) as file:
         whole, size = 0, path.stat().st_size
         while len(header := file.read(_HEADER.size)) == _HEADER.size:
             length, checksum = _HEADER.unpack(header)

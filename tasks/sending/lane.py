@@ -41,6 +41,8 @@ class Lane:
                     break
                 trial = self._trial(batch, job, earlier.get(job.trial_id, 0), slot, journal)
                 group.create_task(trial).add_done_callback(slot.release)
+                # Trials that start together end together, and each then waits for all the others to be handled.
+                await asyncio.sleep(0)
         if self._probe:
             await asyncio.shield(self._probe)
         return set(self._streak) if self._session.gave_up(self._target.name) else set()

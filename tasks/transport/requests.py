@@ -20,12 +20,13 @@ from redledger.tasks.transport.routes import Routes, origin
 
 OnHeaders = Callable[[int, httpx.Headers], None]
 MAX_REDIRECTS = 3
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 _DEFAULT_HEADERS = {"user-agent": "redledger", "accept": "*/*", "accept-encoding": "gzip, deflate"}
 
 
 def encode_json(value: Any) -> bytes:
     """JSON in ASCII, which can carry a lone surrogate."""
-    return json.dumps(value, separators=(",", ":")).encode("ascii")
+    return _ENCODER.encode(value).encode("ascii")
 
 
 class _Unsent(Fault):

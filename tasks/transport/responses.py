@@ -13,6 +13,7 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 
 EXCERPT_CHARS = 300
+_DECODER = json.JSONDecoder(strict=False)
 _CHARSET = re.compile(r"charset=\"?([\w-]+)", re.IGNORECASE)
 _HTML = re.compile(rb"\s*<(!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _LAST_WORD = re.compile(r"[^\s\"',<>]+\Z")
@@ -69,7 +70,7 @@ class Response:
         """The body as JSON, with lone surrogates and control characters intact. Raises Fault if it is not JSON."""
         text = self.text()
         try:
-            return json.loads(text, strict=False)
+            return _DECODER.decode(text)
         except (ValueError, RecursionError):
             if text.lstrip().startswith("<") and "html" in self.headers.get("content-type", ""):
                 raise self._unreadable(Gap.HTML_REPLY, "the reply is a web page") from None
