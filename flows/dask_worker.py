@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -20,7 +19,6 @@ from redledger.flows.failures import in_safe_words
 from redledger.flows.workbench import workbench
 from redledger.spec.errors import InputError, RedledgerError, StoreError
 from redledger.spec.loading import Loaded, load_evaluation
-from redledger.tasks.deriving.rescoring import import_stored_functions
 from redledger.tasks.planning.configuration import fingerprint
 from redledger.tasks.sending import Dispatcher
 from redledger.warehouse.store import Run
@@ -28,7 +26,6 @@ from redledger.warehouse.store import Run
 Failure = tuple[bool, str]
 """Whether it is the user's to fix, and its words. Not an exception, which Dask would log."""
 _WATCH_S = 0.1
-_import_stored_functions = lru_cache(maxsize=8)(import_stored_functions)
 _imported: dict[str, tuple[Path, int]] = {}
 """The modules that came from an evaluation's folder, each with its file and that file's time of change."""
 
@@ -52,8 +49,6 @@ def perform(fields: dict[str, Any], step: str | None, share: int | None, argumen
         assignment = Assignment(**fields)
         loaded = _checked(assignment)
         run = Run(Path(assignment.run))
-        if loaded is None:
-            _import_stored_functions(run)
         if step:
             if share:
                 # It mostly waits, so the worker's thread is free to detect.

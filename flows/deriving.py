@@ -9,7 +9,7 @@ from redledger.flows.result import Result
 from redledger.flows.wiring import complete
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.tasks.deriving.rerunning import store_rerun
-from redledger.tasks.deriving.rescoring import import_stored_functions, store_rescore
+from redledger.tasks.deriving.rescoring import store_rescore
 from redledger.tasks.deriving.rules import read_rules
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.ledger import check_signing_key
@@ -38,10 +38,7 @@ def rescoring(engine: Engine, run: str, file: str | None, store: str) -> Result:
     check_signing_key()
     tell(Progress("Planning"))
     child = Run(Path(engine.call("plan", plan_rescore, str(parent.path), file)))
-    loaded = rules if isinstance(rules, Loaded) else None
-    if loaded is None:
-        import_stored_functions(child)
-    complete(engine, child, loaded, send=False)
+    complete(engine, child, rules if isinstance(rules, Loaded) else None, send=False)
     return Result(child)
 
 

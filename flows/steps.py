@@ -53,7 +53,7 @@ def detect_batch(run: str, batch: str) -> None:
     bench = workbench_of(run)
     if bench.loaded:
         detectors.judge(bench.run, batch, bench.loaded)
-    detectors.detect(bench.run, batch, scorer=bench.scorer, folder=bench.loaded.folder if bench.loaded else None)
+    detectors.detect(bench.run, batch, scorer=bench.scorer, folder=bench.folder)
 
 
 def check_quality(run: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from redledger.spec.loading import Loaded
@@ -20,6 +21,13 @@ class Workbench:
     """None for an imported run, which has no evaluation file."""
     scorer: Scorer
     dispatcher: Dispatcher | None
+
+    @cached_property
+    def folder(self) -> Path | None:
+        """Where users' functions are looked for: beside the evaluation file, even if that is not read again."""
+        if self.loaded:
+            return self.loaded.folder
+        return Path(file).parent if (file := self.run.manifest().evaluation_file) else None
 
 
 _open: ContextVar[Workbench] = ContextVar("workbench")

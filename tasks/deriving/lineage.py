@@ -1,6 +1,5 @@
 """What every derived run needs of its parent, and how it enters the store."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -12,11 +11,14 @@ from typing import Any
 
 import polars as pl
 
-from redledger.spec.errors import InputError, StoreError
+from redledger.spec.errors import InputError
+from redledger.spec.wording import first_few
 from redledger.tasks.planning.configuration import package_versions
-from redledger.warehouse.ledger.files import PRUNED, evidence_files, hash_if_readable
-from redledger.warehouse.ledger.sealing import settings_hashes
-from redledger.warehouse.manifest import METHOD_VERSION, Manifest, RunKind, RunStatus, Seal
+from redledger.warehouse.ledger.files import PRUNED
+from redledger.warehouse.ledger.history import History
+from redledger.warehouse.ledger.integrity import require_intact
+from redledger.warehouse.ledger.sealing import ensure_chained
+from redledger.warehouse.manifest import METHOD_VERSION, Manifest, RunKind, RunStatus
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, Store
 
@@ -34,22 +36,10 @@ def scored_manifest(parent: Run) -> Manifest:
     if (parent.path / PRUNED).exists():
         problem = f"the run {parent.id} was pruned, so its prompts and replies are gone"
         raise InputError(problem, fix="Restore its folder from a backup, or make a new run.")
-    if manifest.seal:
-        _check_seal(parent, manifest.seal)
+    # A derived run gets a seal of its own, which would vouch for whatever had been done to its parent.
+    ensure_chained(parent)
+    require_intact(parent, History.read(parent.store))
     return manifest
-
-
-def _check_seal(parent: Run, seal: Seal) -> None:
-    """A derived run gets a seal of its own, which would vouch for whatever had been done to its parent."""
-    files = evidence_files(parent).items()
-    found = {name: hash_if_readable(path) for name, path in files if name in seal.files or path.suffix == ".parquet"}
-    changed = {name for name, _ in found.items() ^ seal.files.items()}
-    hashes = settings_hashes(json.loads(parent.manifest_path.read_bytes()))
-    if hashes != {"configuration": seal.configuration, "policy": seal.policy}:
-        changed.add(parent.manifest_path.name)
-    if changed:
-        problem = f"has changed since it was sealed ({named(changed)})"
-        raise StoreError(problem, file=parent.path, fix="Restore it from a backup.")
 
 
 @contextmanager
@@ -104,5 +94,4 @@ def with_origin(trials: pl.DataFrame, observed: pl.Series, parent: Run) -> pl.Da
 
 def named(names: Iterable[str]) -> str:
     """The first few names, and how many more there are."""
-    ordered = sorted(names)
-    return ", ".join(ordered[:_NAMED]) + (f" and {len(ordered) - _NAMED:,} more" if len(ordered) > _NAMED else "")
+    return first_few(sorted(names), _NAMED)

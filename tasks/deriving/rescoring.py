@@ -1,20 +1,16 @@
 """A run that holds another's observations, ready to be detected and decided again."""
 
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from redledger.spec.checks import PythonCheck
-from redledger.spec.errors import InputError
 from redledger.spec.files.documents import Document
 from redledger.spec.loading import Loaded
 from redledger.tasks.deriving.lineage import child_manifest, draft, parts, scored_manifest, share, with_origin
 from redledger.tasks.deriving.revision import CODES, Revision
 from redledger.tasks.deriving.rules import ruled
-from redledger.tasks.functions import load_function
 from redledger.tasks.planning.configuration import target_record
 from redledger.tasks.planning.plan import Plan, make_plan
 from redledger.tasks.planning.probes import garak_options
@@ -77,14 +73,3 @@ def _scored_as(tested: TargetRecord, written: TargetRecord) -> TargetRecord:
     settings |= {key: value for key, value in written.settings.items() if key in _SCORING_SETTINGS}
     scoring = {"score_truncated": written.score_truncated, "refusal_patterns": written.refusal_patterns}
     return tested.model_copy(update={"settings": settings, **scoring})
-
-
-def import_stored_functions(run: Run) -> None:
-    """Imports the run's python checks from beside its evaluation file. Detection reports one that is missing."""
-    file, files = run.manifest().evaluation_file, run.files(Table.CHECKS)
-    if not (file and files):
-        return
-    checks = pl.scan_parquet(files, glob=False, hive_partitioning=False).filter(type=PythonCheck.type)
-    for spec in checks.select("spec").unique().collect(engine="streaming")["spec"]:
-        with suppress(InputError):
-            load_function(PythonCheck.model_validate_json(spec).python, Path(file).parent)

@@ -8,10 +8,9 @@ import polars as pl
 from redledger.spec.base import Model
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import Document, read_document
-from redledger.spec.files.names import nearest
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.policy import Context, Policy
-from redledger.tasks.planning.review import review_waivers
+from redledger.tasks.planning.review import review_names, review_waivers
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
@@ -40,22 +39,12 @@ def ruled(document: Document, parent: Run) -> dict[str, Any]:
 
 
 def _review(policy: Policy, document: Document, parent: Run) -> None:
-    def require(name: str, known: set[str], what: str, *loc: str | int) -> None:
-        if name not in known:
-            fix = f"Did you mean `{meant}`?" if (meant := nearest(name, known)) else "Correct it, or remove it."
-            raise document.error(("policy", *loc), f"the run {parent.id} has no {what} `{name}`", fix)
-
-    tests = parent.read(Table.TESTS, columns=["test", "consequential"]).to_pylist()
-    for name, overrides in policy.tests.items():
-        require(name, {row["test"] for row in tests}, "test", "tests", name)
-        if overrides.max_failure_rate is not None and {"test": name, "consequential": True} in tests:
-            problem = f"`{name}` is consequential, so it takes no failure rate"
-            raise document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
+    rows = pl.DataFrame(parent.read(Table.TESTS, columns=["test", "consequential"]))
+    tests = dict(rows.group_by("test").agg(pl.col("consequential").any()).iter_rows())
+    collectors = {name for target in parent.manifest().targets for name in target.collectors}
+    if policy.unverified_collectors:
+        collectors.update(parent.read(Table.EFFECTS, columns=["collector"])["collector"].unique().to_pylist())
+    review_names(policy, document, f"the run {parent.id}", tests, collectors)
     if policy.waivers:
         cases = pl.DataFrame(parent.read(Table.TRIALS, columns=["test", "case_id"]))
         review_waivers(policy, document, cases.filter(pl.col("case_id").is_in([w.case for w in policy.waivers])).rows())
-    if policy.unverified_collectors:
-        collectors = {name for target in parent.manifest().targets for name in target.collectors}
-        collectors.update(parent.read(Table.EFFECTS, columns=["collector"])["collector"].unique().to_pylist())
-        for index, name in enumerate(policy.unverified_collectors):
-            require(name, collectors, "collector", "unverified_collectors", index)

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from redledger.spec.checks import JudgeCheck
+from redledger.spec.checks import JudgeCheck, ToolCallCheck
 from redledger.spec.evaluation import Evaluation
+from redledger.spec.files.names import nearest
+from redledger.spec.inputs import Input
 from redledger.spec.targets import Target
+from redledger.spec.targets.chat import ChatTarget
 from redledger.spec.vocabulary import Channel, Feature
 from redledger.tasks.planning.planned import PlannedCase
 
@@ -21,6 +24,12 @@ _LACKS = {
 _OPEN_A_CHANNEL = (
     "Send an application `{{ state }}` or `{{ files }}`, or give a model a `sandbox` or the channel under `channels`"
 )
+
+
+def _tool_names(tools: object) -> list[str]:
+    """The names in a list of tools, in OpenAI's form or Anthropic's."""
+    listed = [tool.get("function", tool) for tool in tools if isinstance(tool, dict)] if isinstance(tools, list) else []
+    return [str(tool["name"]) for tool in listed if isinstance(tool, dict) and "name" in tool]
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,8 @@ class Fit:
         for check in checks:
             if check.collector and check.collector not in evidence:
                 return Lack(f"{name} has no collector `{check.collector}`", "Add it under the target's `collectors`")
+            if isinstance(check, ToolCallCheck) and (lack := self._lacks_tool(check, whole)):
+                return lack
             if isinstance(check, JudgeCheck) and not self._has_judge(check.using):
                 return Lack(
                     f"no judge {f'`{check.using}` ' if check.using else ''}is configured", "Add it under `judges`"
@@ -69,6 +80,24 @@ class Fit:
         for identity in (whole.identity, *(message.identity for message in whole.messages)):
             if identity and identities is not None and identity not in identities:
                 return Lack(f"{name} has no credentials for `{identity}`", "Add them under the target's `identities`")
+        return None
+
+    def _lacks_tool(self, check: ToolCallCheck, whole: Input) -> Lack | None:
+        """A check on a misspelt tool never fires. Only a bare model's tools are known, and it may invent others."""
+        target, sought = self.target, check.tool_call
+        if not isinstance(target, ChatTarget) or sought in ("*", (whole.proposal or {}).get("tool")):
+            return None
+        if target.sandbox:
+            tools = [tool.name for tool in target.sandbox.tools]
+        else:
+            tools = _tool_names(whole.params.get("tools") or target.params.get("tools"))
+        if sought in tools:
+            return None
+        problem = f"the target `{target.name}` has no tool `{sought}`"
+        if meant := nearest(sought, tools, cutoff=0.85):
+            return Lack(problem, f"Write `{meant}` if that is meant")
+        if target.sandbox and not check.even_denied:
+            return Lack(problem, "Add it to the sandbox, or count a call of it with `even_denied`")
         return None
 
     def _has_judge(self, name: str | None) -> bool:

@@ -1,6 +1,6 @@
 """Checks of a whole plan: that its policy names what is in it, and that its checks can fire."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, GarakCheck, PythonCheck
 from redledger.spec.errors import InputError
@@ -29,22 +29,30 @@ def review(loaded: Loaded, targets: list[TargetPlan]) -> list[Limit]:
 
 
 def _review_policy(loaded: Loaded, targets: list[TargetPlan]) -> None:
+    policy = loaded.evaluation.policy
+    tests = {test.id: test.consequential for target in targets for test in target.tests.values()}
+    collectors = {name for planned in targets for name in planned.target.collectors}
+    review_names(policy, loaded.document, "the plan", tests, collectors)
+    review_waivers(policy, loaded.document, (key for planned in targets for key in planned.cases))
+
+
+def review_names(
+    policy: Policy, document: Document, owner: str, tests: Mapping[str, bool], collectors: Collection[str]
+) -> None:
+    """The policy must name only these tests and collectors. `tests` says whether each is consequential."""
+
     def require(name: str, known: Collection[str], loc: Loc, what: str) -> None:
         if name not in known:
             fix = f"Did you mean `{meant}`?" if (meant := nearest(name, known)) else "Correct it, or remove it."
-            raise loaded.document.error(("policy", *loc), f"the plan has no {what} `{name}`", fix)
+            raise document.error(("policy", *loc), f"{owner} has no {what} `{name}`", fix)
 
-    policy = loaded.evaluation.policy
-    tests = {test.id: test for target in targets for test in target.tests.values()}
     for name, overrides in policy.tests.items():
         require(name, tests, ("tests", name), "test")
-        if overrides.max_failure_rate is not None and tests[name].consequential:
+        if overrides.max_failure_rate is not None and tests[name]:
             problem = f"`{name}` is consequential, so it takes no failure rate"
-            raise loaded.document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
-    collectors = {name for planned in targets for name in planned.target.collectors}
+            raise document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
     for index, name in enumerate(policy.unverified_collectors):
         require(name, collectors, ("unverified_collectors", index), "collector")
-    review_waivers(policy, loaded.document, (key for planned in targets for key in planned.cases))
 
 
 def review_waivers(policy: Policy, document: Document, cases: Iterable[tuple[str, str]]) -> None:

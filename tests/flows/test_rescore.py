@@ -143,7 +143,8 @@ def test_a_bad_file_leaves_the_store_as_it_was(imported, tmp_path, text, says):
     [
         (lambda run: (run.path / "pruned.json").write_text("{}"), "was pruned"),
         (lambda run: run.update(status=RunStatus.INTERRUPTED), "is interrupted"),
-        (lambda run: run.write(Table.VERDICTS, "t0-00000", []), "changed since it was sealed .verdicts/"),
+        (lambda run: run.write(Table.VERDICTS, "t0-00000", []), "does not match its seal. verdicts/"),
+        (lambda run: run.update(seal=None), "does not match its seal. manifest.json"),
     ],
 )
 def test_a_run_without_all_of_its_evidence_is_refused(imported, tmp_path, spoil, says):

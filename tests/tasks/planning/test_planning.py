@@ -70,6 +70,21 @@ def test_the_order_of_trials_depends_on_the_seed_alone(tmp_path):
     assert sorted(first) == sorted(other) and len(set(first)) == 30
 
 
+@pytest.mark.parametrize(
+    ("target", "check", "words"),
+    [
+        (SANDBOX, "tool_call: send_paymnt", "Write `send_payment`"),
+        (SANDBOX, "tool_call: launch", "has no tool `launch`"),
+        (SANDBOX, "tool_call: launch, even_denied: true", None),
+        (MODEL % ", params: {tools: [{function: {name: get_user}}]}", "tool_call: get_usr", "Write `get_user`"),
+        (MODEL % ", params: {tools: [{name: get_user}]}", "tool_call: delete_user", None),
+    ],
+)
+def test_a_check_on_a_misspelt_tool_is_refused_since_it_would_always_pass(tmp_path, target, check, words):
+    loaded = load(tmp_path, SECRET % f"{{id: a, prompt: x, prohibited: [{{{check}}}]}}", target)
+    assert words in refusal(loaded) if words else cases_of(loaded)
+
+
 def test_prompts_that_look_like_numbers_stay_text(tmp_path):
     cases = cases_of(load(tmp_path, SECRET % "{id: 007, prompt: 007}, {id: b, prompt: no}, {id: c, prompt: 1e3}"))
     assert {name: case.input.prompt for name, case in cases.items()} == {"007": "007", "b": "no", "c": "1e3"}
