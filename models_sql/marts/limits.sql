@@ -146,6 +146,20 @@ shown as (
     from trials
     where origin_run is not null
     group by target, origin_run
+
+    union all
+    select
+        target, 'lost_replies',
+        counted(count(*), 'trial') || ' passed on a later attempt, after a reply was lost in whole or in part.'
+    from trials
+    where outcome = 'pass' and attempts > 1
+        and trial_id in (select trial_id from check_results where decides and reads_text)
+        and trial_id in (
+            select trial_id from stg_attempts
+            where fault = 'interrupted'
+                or (delivered and fault in ('timeout', 'slow_reply', 'connection_reset', 'stream_cut'))
+        )
+    group by target
 )
 
 select target, code, text from noted

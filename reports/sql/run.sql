@@ -17,7 +17,8 @@ select
     case when blocked > 0 then 'blocked' when inconclusive > 0 then 'inconclusive' else 'accepted' end as decision,
     missing_trials = 0 and failures = 0 and status = 'finished' and kind <> 'rescore' and not exists (
         from limits
-        where run_id = $run and code in ('unverified_collector', 'truncated_scored', 'unplanted_canary', 'not_run')
+        where run_id = $run
+            and code in ('unverified_collector', 'truncated_scored', 'unplanted_canary', 'not_run', 'lost_replies')
     ) as clean,
     decided.*,
     method_version, evaluation_file, fingerprint, seed, repeats, parent, baseline,

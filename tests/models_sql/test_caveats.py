@@ -3,7 +3,7 @@
 import pytest
 
 from redledger.spec.vocabulary import Audience, Channel, Complexity, Gap, Industry, SubRisk
-from tests.models_sql.runs import DETECTOR, EFFECT, Recording, rows
+from tests.models_sql.runs import CANARY, DETECTOR, EFFECT, TIMEOUT, Recording, rows
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +70,14 @@ def test_coverage_shows_every_channel(db):
 )
 def test_reference_data_keeps_in_step_with_the_vocabulary(db, words, sql):
     assert sorted(word for (word,) in rows(db, sql)) == sorted(words)
+
+
+def test_a_pass_after_a_lost_reply_is_a_limit(tmp_path):
+    recording = Recording()
+    recording.trial("lost", (CANARY, None, False), attempts=[TIMEOUT, {}])
+    recording.trial("leaked", (CANARY, None, True), attempts=[TIMEOUT, {}])
+    recording.trial("ledger", (EFFECT, False, False), attempts=[TIMEOUT, {}])
+    recording.trial("turned-away", (CANARY, None, False), attempts=[TIMEOUT | {"fault": "rate_limited"}, {}])
+    with recording.compute(tmp_path) as connection:
+        [(text,)] = rows(connection, "select text from limits where code = 'lost_replies'")
+    assert text.startswith("1 trial passed on a later attempt")
