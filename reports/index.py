@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from redledger.reports.pages import render_page, save_page
 from redledger.spec.errors import StoreError
 from redledger.warehouse.ledger.integrity import awaits_chain
@@ -33,10 +35,14 @@ def _entry(run: Run) -> _Entry:
 
 def write_index(store: Store) -> Path:
     """Where the index was written: the newest run of each evaluation, then every run, newest first."""
+    with FileLock(store.path / "index.lock"):  # or of two runs that end together, the later page could lack one
+        return save_page(_page(store), store.path / "reports" / "index.html")
+
+
+def _page(store: Store) -> bytes:
     entries = [_entry(run) for run in reversed(store.runs())]
     newest: dict[str, _Entry] = {}
     for entry in entries:
         if entry.manifest:
             newest.setdefault(entry.manifest.name, entry)
-    page = render_page("index.html.j2", entries=entries, newest=list(newest.values()))
-    return save_page(page, store.path / "reports" / "index.html")
+    return render_page("index.html.j2", entries=entries, newest=list(newest.values()))

@@ -1,4 +1,4 @@
-"""Run from the repository's root: python -m benchmarks.speed. Exits with 1 on a miss, 2 if a tool got the work wrong."""
+"""From the repository's root: python -m benchmarks.speed. Exits with 1 on a miss, 2 if a tool got the work wrong."""
 
 import argparse
 import os

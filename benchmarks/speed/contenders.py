@@ -72,7 +72,8 @@ class Redledger(Contender):
         run = max((folder / "evidence/runs").iterdir())
         with duckdb.connect(folder / "evidence/warehouse.duckdb", read_only=True) as warehouse:
             rows = warehouse.execute(
-                """select prompt, outcome from trials join (select trial_id, prompt from read_parquet(?)) using (trial_id)
+                """select prompt, outcome from trials
+                join (select trial_id, prompt from read_parquet(?)) using (trial_id)
                 where run_id = ? and outcome <> 'pass'""",
                 [str(run / "trials/*.parquet"), run.name],
             ).fetchall()
@@ -142,5 +143,5 @@ class Inspect(Contender):
             "import sys; from inspect_ai.log import read_eval_log_sample_summaries as read\n"
             "for sample in read(sys.argv[1]): sample.scores['includes'].value == 'C' and print(sample.input)"
         )
-        command = [self.peers / "inspect/bin/python", "-c", reading, *folder.glob("logs/*.eval")]
+        command: Command = [self.peers / "inspect/bin/python", "-c", reading, *folder.glob("logs/*.eval")]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()

@@ -29,7 +29,7 @@ class Cost:
 
 def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> Cost:
     """Runs the command in the folder, with its output in `log` there, until its last descendant has ended."""
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that an orphan's time is counted too
+    _adopt_orphans(True)
     own, ended, peak = psutil.Process(), threading.Event(), 0
     others = set(own.children(recursive=True))
 
@@ -61,7 +61,13 @@ def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str,
         for process in descendants():
             with suppress(psutil.Error):
                 process.kill()
+        _adopt_orphans(False)
     return Cost(wall_s, _children_cpu_s() - before, peak / 1e6, code)
+
+
+def _adopt_orphans(on: bool) -> None:
+    """So that the time of a process which outlives its parent is counted too."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(on), 0, 0, 0)
 
 
 def _children_cpu_s() -> float:

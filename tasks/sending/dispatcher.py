@@ -87,7 +87,7 @@ class Dispatcher:
                     await lane.verify(job, earlier.get(job.trial_id, 0), journal, settings.retries)
 
             self._journalled(path, work)
-            parts.seal(self._run, path)
+            parts.store(self._run, path)
         self._session.exchange()
 
     def send(self, batch: str) -> None:
@@ -103,7 +103,7 @@ class Dispatcher:
             if jobs := [job for job in trial_jobs(self._run, batch) if job.trial_id not in finished]:
                 earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
                 owed = self._journalled(path, lambda journal: lane.send(batch, jobs, earlier, journal))
-                parts.seal(self._run, path, owed)
+                parts.store(self._run, path, owed)
                 if owed:
                     self._session.finished[batch] = len(parts.final_trials(self._run, batch))
         self._session.exchange()
@@ -150,7 +150,7 @@ class Dispatcher:
 
     def _recover(self, lane: Lane, batch: str) -> None:
         for path in parts.journals(self._run, batch):
-            entries = [] if parts.is_sealed(self._run, path) else replay(path)
+            entries = [] if parts.is_stored(self._run, path) else replay(path)
             if unfinished := [entry for entry in entries if not entry.notes.get("collected")]:
                 jobs = {job.trial_id: job for job in self._jobs(lane.courier.target, batch)}
 
@@ -160,7 +160,7 @@ class Dispatcher:
                             group.create_task(lane.courier.recover(jobs[entry.row["trial_id"]], entry, journal))
 
                 self._journalled(path, work)
-            parts.seal(self._run, path)
+            parts.store(self._run, path)
             if batch in self._batches:
                 self._session.finished[batch] = len(parts.final_trials(self._run, batch))
 

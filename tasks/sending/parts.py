@@ -32,13 +32,13 @@ def journals(run: Run, pattern: str) -> list[Path]:
     return sorted(folder(run).glob(f"{pattern}.*.journal"))
 
 
-def is_sealed(run: Run, journal: Path) -> bool:
+def is_stored(run: Run, journal: Path) -> bool:
     return (run.path / Table.ATTEMPTS / f"{journal.stem}.parquet").exists()
 
 
-def seal(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
+def store(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
     """Writes the journal's parts and removes it. The trials in `owed` are left open for a resume."""
-    if not is_sealed(run, journal) and (entries := replay(journal)):
+    if not is_stored(run, journal) and (entries := replay(journal)):
         tables = {
             Table.EXCHANGES: [row for entry in entries for row in entry.exchanges],
             Table.EFFECTS: [row for entry in entries for row in entry.effects],

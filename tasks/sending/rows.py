@@ -9,11 +9,10 @@ from typing import Any
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import Target
 from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.attempt import Attempt, Exchange, Fault
+from redledger.tasks.attempt import WITHHELD, Attempt, Fault
 from redledger.tasks.sending.jobs import Job
 from redledger.tasks.sending.journal import Row
 
-_WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 _DETAIL_CHARS = 1000
 _UNFINISHED = (AnswerState.FAULTED, AnswerState.TRUNCATED)
 
@@ -37,10 +36,6 @@ def _count(value: Any) -> int | None:
     return min(int(value), 2**53) if isinstance(value, int | float) and 0 <= value < math.inf else None
 
 
-def _is_stream(exchange: Exchange) -> bool:
-    return "event-stream" in (exchange.content_type or "")
-
-
 class Rows:
     def __init__(self, target: Target, secrets: Secrets) -> None:
         self._target, self._secrets = target, secrets
@@ -52,8 +47,8 @@ class Rows:
         return None if text is None else self._secrets.scrub_excerpt(str(text))
 
     def _fragment(self, attempt: Attempt) -> str | None:
-        if attempt.fragment and any(map(_is_stream, attempt.exchanges)) and self._said_a_secret(attempt):
-            return _WITHHELD.decode()
+        if attempt.fragment and any(e.is_event_stream for e in attempt.exchanges) and self._said_a_secret(attempt):
+            return WITHHELD.decode()
         return self._cut_text(attempt.fragment)
 
     def fault(self, fault: Fault | None) -> Row:
@@ -106,8 +101,8 @@ class Rows:
         secrets, rows = self._secrets, []
         for sequence, exchange in enumerate(attempt.exchanges[start:], start):
             body = secrets.scrub_bytes(bytes(exchange.response_body))
-            if secrets and _is_stream(exchange) and self._said_a_secret(attempt):
-                body = _WITHHELD
+            if secrets and exchange.is_event_stream and self._said_a_secret(attempt):
+                body = WITHHELD
             elif secrets and (attempt.fragment or attempt.answer_state in _UNFINISHED):
                 cut = secrets.scrub_excerpt(body.decode(errors="surrogateescape"))
                 body = cut.encode(errors="surrogateescape")

@@ -35,6 +35,6 @@ def so_far(attempt: Attempt) -> Attempt:
     with hiding_tokens(copy):
         for last in _case_exchanges(attempt)[-1:]:
             # A raw stream is left out: it can spell a secret in pieces, where no scrubbing would find it.
-            if last.elapsed_s is None and (last.status or 0) < 300 and "event-stream" not in (last.content_type or ""):
+            if last.elapsed_s is None and (last.status or 0) < 300 and not last.is_event_stream:
                 copy.fragment = _with_body(attempt, last)
     return copy
