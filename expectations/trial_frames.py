@@ -13,7 +13,7 @@ from redledger.warehouse.store import Run
 
 NONE = "none"
 """Stands for null, which would pass an expectation."""
-_CHUNK_BATCHES = 100
+_CHUNK_BATCHES = 50
 
 Parts = dict[Table, list[str]]
 

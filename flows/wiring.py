@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from redledger.expectations import process as quality_process
 from redledger.flows import steps
 from redledger.flows.engines import Crew, Engine
+from redledger.flows.memory import release_memory
 from redledger.flows.progress import Progress, tell
 from redledger.flows.workbench import LocalCrew, Workbench, workbench
 from redledger.spec.errors import StoreError
@@ -31,6 +32,7 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
         if run.manifest().status is not RunStatus.FINISHED:
             run.update(status=RunStatus.RUNNING, finished_at=None, decisions={})
             quality_process.start()
+            release_memory()
             if send:
                 sending.begin(run)
             with (
@@ -40,6 +42,7 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
                 _Batches(engine, bench, crew).work()
             tell(Progress("Checking the evidence", run_id=run.id))
             engine.call("quality checks", steps.check_quality, path)
+            release_memory()
             tell(Progress("Deciding", run_id=run.id))
             engine.call("SQL models", steps.decide, path)
         tell(Progress("Writing the report", run_id=run.id))

@@ -31,13 +31,18 @@ class _Layout:
     path: Path
     grid: Grid
     positions: dict[str, int]
-    rows: list["Row"] = field(default_factory=list, repr=False)
+    cells: list[tuple[str, ...]] = field(default_factory=list, repr=False)
+    """Not the rows, which point here: such a cycle would keep a large table in memory long after it was read."""
     marks: dict[str, set[str]] = field(default_factory=dict)
+
+    def cell(self, cells: tuple[str, ...], column: str) -> str:
+        position = self.positions.get(column)
+        return "" if position is None or position >= len(cells) else cells[position]
 
     def decimal_mark(self, column: str, cell: str) -> str | None:
         """The mark under which to read a cell such as 1,234 or 1.234, if the rest of its column settles it."""
         if column not in self.marks:
-            self.marks[column] = decimal_marks(row._cell(column) for row in self.rows)
+            self.marks[column] = decimal_marks(self.cell(cells, column) for cells in self.cells)
         marks = self.marks[column]
         if len(marks) == 1:
             return next(iter(marks))
@@ -86,8 +91,7 @@ class Row:
         )
 
     def _cell(self, column: str) -> str:
-        position = self._layout.positions.get(column)
-        return "" if position is None or position >= len(self._cells) else self._cells[position]
+        return self._layout.cell(self._cells, column)
 
     def _error(self, column: str, problem: str, fix: str) -> InputError:
         return InputError(problem, file=self._layout.path, place=f"{self.place}, {column}", fix=fix)
@@ -118,7 +122,7 @@ def read_table(
     headers = Headers(columns, required, suffixes)
     grid = reader(path, headers)
     positions, ignored = _match_columns(grid, headers, path)
-    layout = _Layout(path, grid, positions)
+    layout, rows = _Layout(path, grid, positions), []
     # An unnamed first column is the index that pandas and R write.
     unnamed = [index for index, name in enumerate(grid.header) if index and not name.strip()]
     for number, cells in grid.rows:
@@ -127,10 +131,11 @@ def read_table(
             _check_cells(row, layout, unnamed)
         if len(cells) > 1 and cells == grid.header and reader is not read_json_lines:
             raise InputError("the header is repeated", file=path, place=row.place, fix="Remove this row.")
-        layout.rows.append(row)
-    if layout.rows and _is_total(layout.rows[-1]):
-        raise InputError("the last row is a total", file=path, place=layout.rows[-1].place, fix="Remove this row.")
-    return Table(path, tuple(positions), tuple(ignored), layout.rows)
+        rows.append(row)
+        layout.cells.append(row._cells)
+    if rows and _is_total(rows[-1]):
+        raise InputError("the last row is a total", file=path, place=rows[-1].place, fix="Remove this row.")
+    return Table(path, tuple(positions), tuple(ignored), rows)
 
 
 def _match_columns(grid: Grid, headers: Headers, path: Path) -> tuple[dict[str, int], list[str]]:

@@ -1,5 +1,8 @@
 """A run that holds another's observations, ready to be detected and decided again."""
 
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,7 +18,7 @@ from redledger.tasks.planning.configuration import target_record
 from redledger.tasks.planning.plan import Plan, make_plan
 from redledger.tasks.planning.probes import garak_options
 from redledger.warehouse.frameworks import keep_frameworks, kept_file
-from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus, TargetRecord
+from redledger.warehouse.manifest import Batch, Limit, Manifest, RunKind, RunStatus, TargetRecord
 from redledger.warehouse.schemas import OBSERVATIONS, Table
 from redledger.warehouse.store import WHOLE, Run
 
@@ -35,10 +38,7 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
         limits.append(Limit(code="parent_stopped", text=_STOPPED))
     with draft(parent, now) as run:
         share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED))
-        for batch in manifest.batches:
-            sent = pl.Series(parent.read(Table.ATTEMPTS, batch.name, ["trial_id"])["trial_id"])
-            trials = with_origin(pl.DataFrame(parent.read(Table.TRIALS, batch.name)), sent, parent)
-            run.write(Table.TRIALS, batch.name, (revision.apply(batch, trials, run) if revision else trials).to_arrow())
+        _copy_trials(parent, run, manifest.batches, revision)
         if revision:
             run.write(Table.TESTS, WHOLE, revision.tests())
             keep_frameworks(run, revision.plan.frameworks)
@@ -50,6 +50,17 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
         changes |= {"fingerprint": None, "limits": tuple(dict.fromkeys(limits))}
         run.save(child_manifest(manifest, run, RunKind.RESCORE, now, **changes))
     return parent.store.find(run.id)
+
+
+def _copy_trials(parent: Run, run: Run, batches: Iterable[Batch], revision: Revision | None) -> None:
+    def copy(batch: Batch) -> None:
+        sent = pl.Series(parent.read(Table.ATTEMPTS, batch.name, ["trial_id"])["trial_id"])
+        trials = with_origin(pl.DataFrame(parent.read(Table.TRIALS, batch.name)), sent, parent)
+        run.write(Table.TRIALS, batch.name, (revision.apply(batch, trials, run) if revision else trials).to_arrow())
+
+    # A revision keeps tallies, so it takes one batch at a time.
+    with ThreadPoolExecutor(1 if revision else (os.cpu_count() or 1) + 1) as pool:
+        list(pool.map(copy, batches))
 
 
 def _evaluated(manifest: Manifest, plan: Plan) -> dict[str, Any]:
