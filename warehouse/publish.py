@@ -184,19 +184,25 @@ def _append(connection: Connection, table: str, file: Path, columns: list[str] |
 
 
 def _describe(connection: Connection) -> None:
-    statements = [
-        "create schema if not exists meta",
-        f"create or replace table meta.format as select {FORMAT_VERSION} as format_version",
-        "comment on table meta.format is 'One row: the format of this file.'",
-        "comment on column meta.format.format_version is 'A release refuses a format newer than its own.'",
-    ]
-    for table, columns in _columns(connection).items():
-        if entry := dictionary().get(table):
-            statements.append(f"comment on table {identifier(table)} is {literal(entry.comment)}")
-            statements += [
-                f"comment on column {identifier(table)}.{identifier(column)} is {literal(comment)}"
-                for column, comment in entry.columns.items()
-                if column in columns
-            ]
-    connection.execute(";".join(statements))
+    connection.execute(
+        f"create schema if not exists meta;"
+        f"create or replace table meta.format as select {FORMAT_VERSION} as format_version;"
+        "comment on table meta.format is 'One row: the format of this file.';"
+        "comment on column meta.format.format_version is 'A release refuses a format newer than its own.'"
+    )
+    comments = """
+        select table_name, null, comment from duckdb_tables() where database_name = 'warehouse' and schema_name = 'main'
+        union all
+        select table_name, column_name, comment from duckdb_columns()
+        where database_name = 'warehouse' and schema_name = 'main'
+    """
+    statements = []
+    for table, column, held in connection.execute(comments).fetchall():
+        entry = dictionary().get(table)
+        comment = entry and (entry.comment if column is None else entry.columns.get(column))
+        if comment and comment != held:
+            what = f"column {identifier(table)}.{identifier(column)}" if column else f"table {identifier(table)}"
+            statements.append(f"comment on {what} is {literal(comment)}")
+    if statements:
+        connection.execute(";".join(statements))
     define_macros(connection, "auditing")

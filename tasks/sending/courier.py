@@ -215,7 +215,9 @@ class Courier:
 
         def note(earlier: Row | None) -> None:
             nonlocal timer
-            attempt, seen = so_far(delivery.attempt), None
+            attempt, seen = delivery.attempt, None
+            if self._saw_something(attempt) or any(exchange.response_body for exchange in attempt.exchanges):
+                attempt = so_far(attempt)
             if self._saw_something(attempt):
                 row = self.rows.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
                 effects = self._own_effects(delivery.job, attempt)

@@ -59,10 +59,13 @@ class Transport:
         `on_headers` gets the status and headers before the body is read.
         """
         address = _parse(url)
-        fields = _fields(headers or {}, content)
+        fields = _fields(tuple((headers or {}).items()), bool(content))
         redirects, may_resend = 0, method == "GET" and not delivers
         while True:
-            request = httpx.Request(method, address, headers=fields, content=content)
+            # Given a stream, httpx does not build the headers anew. The pool adds the host and the length.
+            request = httpx.Request(method, address, stream=httpx.ByteStream(content))
+            request.headers = fields
+            request.read()
             try:
                 response = await self._exchange(attempt, step, request, delivers, on_event, on_headers)
             except Fault as fault:
@@ -102,7 +105,8 @@ class Transport:
             exchange.status, exchange.content_type = reply.status_code, reply.headers.get("content-type")
             if delivers:
                 attempt.http_status = reply.status_code
-            events = EventParser(on_event) if on_event and reply.is_success and is_event_stream(reply.headers) else None
+            streams = exchange.is_event_stream and reply.is_success and is_event_stream(reply.headers)
+            events = EventParser(on_event) if on_event and streams else None
             try:
                 if on_headers:
                     on_headers(reply.status_code, reply.headers)
@@ -132,15 +136,16 @@ def _parse(url: str) -> httpx.URL:
     raise Fault(Gap.CLIENT_ERROR, "the request was not sent: its URL is too long, or is not an http or https URL")
 
 
-def _fields(headers: Mapping[str, str], content: bytes) -> list[tuple[bytes, bytes]]:
+@lru_cache(maxsize=16)
+def _fields(headers: tuple[tuple[str, str], ...], has_content: bool) -> httpx.Headers:
     fields = dict(_DEFAULT_HEADERS)
-    if content:
+    if has_content:
         fields["content-type"] = "application/json"
-    for name, value in headers.items():
+    for name, value in headers:
         text = fields[name.lower()] = value.strip()
         if not text.isprintable():
             raise Fault(Gap.CLIENT_ERROR, f"the request was not sent: its {name} header holds a control character")
-    return [(name.encode(), value.encode()) for name, value in fields.items()]
+    return httpx.Headers(fields, encoding="utf-8")
 
 
 def _redirect(url: httpx.URL, response: Response) -> httpx.URL | None:
