@@ -13,6 +13,7 @@ import typer
 from redledger.cli import auditing, comparing, deriving, minimizing, reading, running, scheduling, schemas, starting
 from redledger.cli.interrupts import Interrupts
 from redledger.cli.terminal import complain
+from redledger.expectations import process as quality_process
 from redledger.spec.errors import RedledgerError
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 4, 130
@@ -68,6 +69,7 @@ def main() -> NoReturn:
     interrupts.heeded = interrupts.received
     if code == INTERRUPTED:
         # What must be kept is on disk, and Python would wait for threads that are in the middle of a step.
+        quality_process.stop()
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(code)

@@ -30,7 +30,6 @@ class _Worker:
             env=inherited_variables() | {"GX_ANALYTICS_ENABLED": "false", "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
-        atexit.register(self.stop)
 
     def ask(self, request: str) -> bytes:
         """The reply, which lacks its newline if the process has ended."""
@@ -45,7 +44,6 @@ class _Worker:
         return self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
 
     def stop(self) -> None:
-        atexit.unregister(self.stop)
         if self.owner == os.getpid():
             self._process.kill()
             with suppress(OSError), self._complaints, self._process:
@@ -62,12 +60,21 @@ def start() -> _Worker:
     with _lock:
         if _worker is None or _worker.owner != os.getpid():
             _worker = _Worker()
+            atexit.register(stop)
         return _worker
+
+
+def stop() -> None:
+    """Ends the process, if there is one. It also ends by itself, a moment after this one does."""
+    global _worker
+    worker, _worker = _worker, None
+    atexit.unregister(stop)
+    if worker:
+        worker.stop()
 
 
 def ask(request: str) -> Any:
     """The worker's reply to a line of JSON."""
-    global _worker
     with _lock:
         for _ in range(_TRIES):
             worker, reply = start(), b""
@@ -77,7 +84,6 @@ def ask(request: str) -> Any:
                 reason = worker.last_words()
             finally:
                 if not reply.endswith(b"\n"):  # after an interrupt, its reply would be taken for the next one's
-                    _worker = None
-                    worker.stop()
+                    stop()
     fix = "Free some memory or reinstall great-expectations, then resume the run."
     raise RedledgerError(f"the quality checks' process ended without a result ({reason})\n  Fix: {fix}")
