@@ -1,5 +1,7 @@
 """The steps as the wiring calls them: with paths and names alone, since Prefect inspects and stores arguments."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -8,6 +10,7 @@ from redledger.expectations.validation import validate
 from redledger.flows.workbench import workbench_of
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
+from redledger.reports.pages import load_templates
 from redledger.spec.loading import load_evaluation
 from redledger.tasks import detectors, sending
 from redledger.tasks.planning.plan import make_plan
@@ -15,7 +18,11 @@ from redledger.tasks.planning.storing import store_plan
 from redledger.warehouse import ledger
 from redledger.warehouse.build import build
 from redledger.warehouse.comparison import choose_baseline, keep_baseline, regression_check
+from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.frameworks import built_in_documents
+from redledger.warehouse.ledger.sealing import release_hash
 from redledger.warehouse.manifest import Limit, RunStatus
+from redledger.warehouse.models import models
 from redledger.warehouse.publish import publish
 from redledger.warehouse.store import Run, Store
 
@@ -60,6 +67,13 @@ def check_quality(run: str) -> None:
     validate(Run(Path(run)))
 
 
+def read_ahead() -> None:
+    """Fills the caches that deciding and reporting will want. Any failure is theirs to meet again, and to report."""
+    with suppress(Exception):
+        for read in (models, dictionary, built_in_documents, release_hash, load_templates):
+            read()
+
+
 def decide(run_path: str) -> None:
     """Builds the SQL models. Only then does the manifest say that the run has ended, and how."""
     run = Run(Path(run_path))
@@ -84,7 +98,7 @@ def load_warehouse(run_path: str) -> None:
     publish(run)
 
 
-def report(run_path: str) -> None:
+def report(run_path: str, await_warehouse: Callable[[], None]) -> None:
     run = Run(Path(run_path))
-    write_report(run)
+    write_report(run, await_warehouse=await_warehouse)
     write_index(run.store)

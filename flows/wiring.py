@@ -1,6 +1,7 @@
 """The order of the steps, which is the same under every engine."""
 
 import queue
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -41,13 +42,28 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
             ):
                 _Batches(engine, bench, crew).work()
             tell(Progress("Checking the evidence", run_id=run.id))
+            # The quality checks mostly wait for their own process.
+            threading.Thread(target=steps.read_ahead, name="read ahead", daemon=True).start()
             engine.call("quality checks", steps.check_quality, path)
             release_memory()
             tell(Progress("Deciding", run_id=run.id))
             engine.call("SQL models", steps.decide, path)
         tell(Progress("Writing the report", run_id=run.id))
-        engine.call("warehouse", steps.load_warehouse, path)
-        engine.call("report", steps.report, path)
+        _publish(engine, path)
+
+
+def _publish(engine: Engine, path: str) -> None:
+    """Loads the warehouse and writes the report side by side. Only the report's last query needs the warehouse."""
+    loading = engine.submit("warehouse", steps.load_warehouse, path)
+
+    def report(run_path: str) -> None:
+        steps.report(run_path, loading.result)
+
+    try:
+        engine.call("report", report, path)
+    except Exception:
+        loading.result()
+        raise
 
 
 @contextmanager

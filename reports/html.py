@@ -1,5 +1,7 @@
 """A run's report: one HTML file."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -29,13 +31,25 @@ _OPTIONAL_FIGURES = {
 """By the table that they need, which a run's results may lack."""
 
 
-def write_report(run: Run, *, transcripts: bool = True, holdout: bool = False, path: Path | None = None) -> Path:
+def write_report(
+    run: Run,
+    *,
+    transcripts: bool = True,
+    holdout: bool = False,
+    path: Path | None = None,
+    await_warehouse: Callable[[], None] = lambda: None,
+) -> Path:
     """Where the report was written.
 
     Without `transcripts` it holds no prompt, reply, excerpt or collected row. Without `holdout` it holds none of a
-    held-out case.
+    held-out case. `await_warehouse` returns once the run is in the warehouse.
     """
-    trend = _trend(run)
+
+    @cache
+    def trend() -> Figure:
+        await_warehouse()
+        return _trend(run)
+
     with open_results(run) as connection:
         try:
             for rows in _LIST_LENGTHS:
@@ -48,7 +62,9 @@ def write_report(run: Run, *, transcripts: bool = True, holdout: bool = False, p
     return save_page(page, path or run.report_path)
 
 
-def _render(connection: Connection, run: Run, trend: Figure, *, rows: int, transcripts: bool, holdout: bool) -> bytes:
+def _render(
+    connection: Connection, run: Run, trend: Callable[[], Figure], *, rows: int, transcripts: bool, holdout: bool
+) -> bytes:
     options = {"transcripts": transcripts, "holdout": holdout}
     parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
     figures = {name: fetch(connection, name, parameters) for name in _FIGURES}
@@ -56,12 +72,13 @@ def _render(connection: Connection, run: Run, trend: Figure, *, rows: int, trans
     for table, names in _OPTIONAL_FIGURES.items():
         figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
     readable = [row["trial_id"] for row in figures["findings"].rows if transcripts and (holdout or not row["holdout"])]
+    conversations = read_transcripts(connection, run, readable)
     return render_page(
         "report.html.j2",
-        figures={**figures, "trend": trend},
+        figures={**figures, "trend": trend()},
         run=figures["run"].rows[0],
         targets=figures["targets"].rows,
-        transcripts=read_transcripts(connection, run, readable),
+        transcripts=conversations,
         options=options,
         chain_head=head_at(run),
     )

@@ -53,6 +53,11 @@ def environment() -> Environment:
     return loaded
 
 
+def load_templates() -> None:
+    for name in environment().list_templates():
+        environment().get_template(name)
+
+
 def render_page(template: str, **context: Any) -> bytes:
     """The page. Control characters are spelled out over the whole of it, so no template can forget to."""
     return visible(environment().get_template(template).render(context).lstrip()).encode()

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
-_SAMPLE_S = 0.05
+_SAMPLE_S = 0.1
 _LONGEST_S = 3600
 
 

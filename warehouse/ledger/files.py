@@ -1,11 +1,15 @@
 """Which files of a run's folder are evidence, and their hashes."""
 
 import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from redledger.spec.hashing import file_hash
 from redledger.warehouse.store import Run
 
+T = TypeVar("T")
 MANIFEST = "manifest.json"
 PRUNED = "pruned.json"
 UNCHAINED = "unchained"
@@ -30,6 +34,15 @@ def hash_if_readable(path: Path) -> str | None:
         return file_hash(path) if path.is_file() else None
     except OSError:
         return None
+
+
+def hashes_of(files: Mapping[str, Path], hashing: Callable[[Path], T]) -> dict[str, T]:
+    """Each file's hash by its name, worked out on every core."""
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        return dict(zip(files, pool.map(hashing, files.values()), strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def evidence_files(run: Run) -> dict[str, Path]:

@@ -7,7 +7,15 @@ from typing import Any
 
 from redledger.spec.errors import StoreError
 from redledger.warehouse.ledger import raw_text
-from redledger.warehouse.ledger.files import MANIFEST, PRUNED, PRUNING, UNCHAINED, evidence_files, hash_if_readable
+from redledger.warehouse.ledger.files import (
+    MANIFEST,
+    PRUNED,
+    PRUNING,
+    UNCHAINED,
+    evidence_files,
+    hash_if_readable,
+    hashes_of,
+)
 from redledger.warehouse.ledger.findings import Finding
 from redledger.warehouse.ledger.history import History
 from redledger.warehouse.ledger.sealing import settings_hashes
@@ -86,11 +94,12 @@ def _changed_files(run: Run, sealed: dict[str, Any], history: History) -> Iterat
                 expected[name] = replaced
             else:
                 yield "file_changed", f"{PRUNED} replaces {name}, which pruning never does."
+    hashes = hashes_of({name: path for name, path in present.items() if name in expected}, hash_if_readable)
     for name in sorted(expected.keys() | present.keys()):
         if name not in expected:
             yield "file_added", f"{name} was added."
             continue
-        found = hash_if_readable(present[name]) if name in present else None
+        found = hashes.get(name)
         waiting = unfinished and found == sealed.get(name) and hash_if_readable(staged / name) == expected[name]
         if found != expected[name] and not waiting:
             if name not in present:

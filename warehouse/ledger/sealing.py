@@ -10,7 +10,7 @@ from typing import Any
 from redledger.spec.errors import StoreError
 from redledger.spec.hashing import digest, file_hash
 from redledger.warehouse.ledger import chain
-from redledger.warehouse.ledger.files import SENDING, UNCHAINED, UNPUBLISHED, evidence_files
+from redledger.warehouse.ledger.files import SENDING, UNCHAINED, UNPUBLISHED, evidence_files, hashes_of
 from redledger.warehouse.manifest import Manifest, RunStatus, Seal
 from redledger.warehouse.models import FOLDER
 from redledger.warehouse.schemas import Table
@@ -48,7 +48,7 @@ def seal(run: Run, manifest: Manifest) -> Manifest:
         for leftover in list(run.path.rglob(".*.tmp")):
             leftover.unlink()
         add_empty_tables(run)
-        files = {name: file_hash(path) for name, path in evidence_files(run).items()}
+        files = hashes_of(evidence_files(run), file_hash)
         hashes = settings_hashes(manifest.model_dump(mode="json"))
         sealed = manifest.model_copy(update={"seal": Seal(files=files, release=release_hash(), **hashes)})
         for marker in (UNCHAINED, UNPUBLISHED):
