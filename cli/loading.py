@@ -15,9 +15,9 @@ _SWITCH_S = 0.0005
 
 def head_start() -> None:
     """Imports the pipeline while the quality checks' process starts on another core."""
-    process.start()
-    if _PIPELINE in sys.modules:
+    if _PIPELINE in sys.modules:  # the command was called from a longer program
         return
+    process.start().single_use = True
     gc.disable()
     try:
         importlib.import_module(_PIPELINE)

@@ -21,6 +21,8 @@ _TRIES = 2
 class _Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
+        self.single_use = False
+        """Set by a command that makes one run. Otherwise the process is kept for the next."""
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("worker.py")],
@@ -71,6 +73,12 @@ def stop() -> None:
     atexit.unregister(stop)
     if worker:
         worker.stop()
+
+
+def release() -> None:
+    """Frees the process's memory, unless another run may follow."""
+    if _worker and _worker.single_use:
+        stop()
 
 
 def ask(request: str) -> Any:

@@ -45,6 +45,7 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
             # The quality checks mostly wait for their own process.
             threading.Thread(target=steps.read_ahead, name="read ahead", daemon=True).start()
             engine.call("quality checks", steps.check_quality, path)
+            quality_process.release()
             release_memory()
             tell(Progress("Deciding", run_id=run.id))
             engine.call("SQL models", steps.decide, path)

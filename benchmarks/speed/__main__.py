@@ -21,7 +21,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"of {', '.join(SCENARIOS)}; by default all")
     parser.add_argument("--folder", type=Path, default=Path(".benchmarks"), help="keeps the peers and filled stores")
     parser.add_argument("--scale", type=float, default=1, help="of the number of trials and runs, for a quick look")
-    parser.add_argument("--repeats", type=int, default=5, help="of each run that takes only seconds")
+    parser.add_argument("--repeats", type=int, default=3, help="of each run that takes about a minute or less")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--no-prefect", action="store_true")
     return parser

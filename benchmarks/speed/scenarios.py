@@ -53,7 +53,7 @@ def _each(costs: dict[str, Cost], figure: Callable[[Cost], float]) -> dict[str, 
 
 def typical(meeting: Meeting) -> Iterator[Target]:
     work = Work(meeting.scaled(20_000))
-    bare, ours = meeting.cost(Bare(), work), meeting.ours(work)
+    bare, ours = meeting.cost(Bare(), work, short=True), meeting.ours(work, short=True)
     yield Target(f"{work}: wall over the bare client's", 1.25, _each(ours, lambda cost: cost.wall_s / bare.wall_s))
     if meeting.peers:
         best = min(meeting.cost(peer(meeting.peers), work).cpu_s for peer in (Garak, Promptfoo, Inspect))
@@ -62,13 +62,13 @@ def typical(meeting: Meeting) -> Iterator[Target]:
 
 def wide(meeting: Meeting) -> Iterator[Target]:
     work = Work(meeting.scaled(20_000), latency_ms=1000, in_flight=1024)
-    bare, ours = meeting.cost(Bare(), work), meeting.ours(work)
+    bare, ours = meeting.cost(Bare(), work, short=True), meeting.ours(work, short=True)
     yield Target(f"{work}: wall over the bare client's", 1.5, _each(ours, lambda cost: cost.wall_s / bare.wall_s))
 
 
 def large(meeting: Meeting) -> Iterator[Target]:
     work, tenfold = Work(meeting.scaled(20_000)), Work(meeting.scaled(200_000))
-    few, many = meeting.ours(work), meeting.ours(tenfold)
+    few, many = meeting.ours(work, short=True), meeting.ours(tenfold)
     what = f"{tenfold.trials:,} trials against {work.trials:,}"
     yield Target(f"{what}: time", 10.5, {engine: many[engine].wall_s / few[engine].wall_s for engine in few})
     yield Target(f"{what}: peak memory", 1.5, {engine: many[engine].peak_mb / few[engine].peak_mb for engine in few})
