@@ -3,14 +3,16 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --quiet --no-sync
 PACKAGES := $(addprefix -p redledger.,cli demo expectations flows reports spec tasks warehouse)
+unexport PYTHONDONTWRITEBYTECODE  # or each process that a test starts would compile the pipeline again
 
 .PHONY: demo install lint test
 
 demo: install
 	$(RUN) redledger demo
 
+# Three processes keep two cores busy while tests wait for servers. In the folders' order, the slow flows start early.
 test: install
-	$(RUN) pytest -n 2 --dist loadfile
+	$(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(RUN) ruff check .
