@@ -5,14 +5,21 @@ RUN := $(UV) run --quiet --no-sync
 PACKAGES := $(addprefix -p redledger.,cli demo expectations flows reports spec tasks warehouse)
 unexport PYTHONDONTWRITEBYTECODE  # or each process that a test starts would compile the pipeline again
 
-.PHONY: demo install lint test
+# Three processes keep two cores busy while tests wait for servers. In the folders' order, the slow flows start early.
+PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
+LONG_TESTS := $(addprefix tests/flows/test_,prefect_deployments.py prefect_embedded.py dask.py chaos.py) \
+	tests/tasks/garak/test_garak_parity.py
+
+.PHONY: demo install lint test test-long
 
 demo: install
 	$(RUN) redledger demo
 
-# Three processes keep two cores busy while tests wait for servers. In the folders' order, the slow flows start early.
 test: install
-	$(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) $(addprefix --ignore=,$(LONG_TESTS))
+
+test-long: install
+	$(PYTEST) $(LONG_TESTS)
 
 lint: install
 	$(RUN) ruff check .
