@@ -9,7 +9,7 @@ from benchmarks.speed.contenders import Redledger
 from benchmarks.speed.mock import serving
 from benchmarks.speed.track import Track, check
 from benchmarks.speed.work import Work
-from redledger import flows
+from redledger.flows import evaluate
 
 
 def filled_store(track: Track, trials: int, runs: int) -> Path:
@@ -21,7 +21,7 @@ def filled_store(track: Track, trials: int, runs: int) -> Path:
         with serving(work.latency_ms) as mock:
             Redledger().prepare(work, mock.url, folder)
             for _ in range(runs):
-                flows.evaluate(folder / "evaluation.yaml", store=folder / "evidence", engine="direct")
+                evaluate(folder / "evaluation.yaml", store=folder / "evidence", engine="direct")
         check(Redledger(), work, folder)
         folder.rename(kept)
     return kept
