@@ -15,8 +15,8 @@ from redledger.spec.errors import InputError
 from redledger.spec.wording import counted
 
 if TYPE_CHECKING:
-    from redledger.warehouse.ledger.findings import Finding, Verification
-    from redledger.warehouse.ledger.pruning import Pruning
+    from redledger.warehouse.integrity.findings import Finding, Verification
+    from redledger.warehouse.integrity.pruning import Pruning
 
 _DOES_NOT_HOLD = 1
 _MOST_LINES = 10

@@ -8,7 +8,7 @@ from typing import Any
 from redledger.cli.terminal import print_json, print_table, say
 from redledger.flows.checking import Checked
 from redledger.spec.vocabulary import Channel, Kind
-from redledger.tasks.planning.target_plan import TargetPlan
+from redledger.tasks.plan.target_plan import TargetPlan
 
 _TASKLESS = re.compile(r"garak [0-9.]+|(replay:|builtin:chatbot-risk/).*")
 """The sources whose tests have no task of their own for a benign case to show, as in marts/limits.sql."""

@@ -50,8 +50,8 @@ def report(
     """Write a run's HTML report again."""
     from redledger.cli.exports import write_exports
     from redledger.reports.html import write_report
-    from redledger.warehouse.ledger.history import History
-    from redledger.warehouse.ledger.integrity import require_intact
+    from redledger.warehouse.integrity.history import History
+    from redledger.warehouse.integrity.intact import require_intact
     from redledger.warehouse.store import Store
 
     found = Store.open(store).find(run)

@@ -11,13 +11,13 @@ from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.spec.errors import StoreError
 from redledger.warehouse import DEFAULT_STORE, publish
-from redledger.warehouse.ledger import bundles, head, pruning
-from redledger.warehouse.ledger.findings import Verification
-from redledger.warehouse.ledger.finishing import finish_sealing
-from redledger.warehouse.ledger.history import History
-from redledger.warehouse.ledger.pruning import Pruning
-from redledger.warehouse.ledger.signatures import read_public_key
-from redledger.warehouse.ledger.verification import verify_store
+from redledger.warehouse.integrity import bundles, head, pruning
+from redledger.warehouse.integrity.findings import Verification
+from redledger.warehouse.integrity.finishing import finish_sealing
+from redledger.warehouse.integrity.history import History
+from redledger.warehouse.integrity.pruning import Pruning
+from redledger.warehouse.integrity.signatures import read_public_key
+from redledger.warehouse.integrity.verification import verify_store
 from redledger.warehouse.query import open_results
 from redledger.warehouse.store import Run, Store
 

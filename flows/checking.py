@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redledger.spec.loading import load_evaluation
-from redledger.tasks.planning.plan import Plan, make_plan
-from redledger.tasks.sending import Tried, try_target
+from redledger.tasks.execute import Tried, try_target
+from redledger.tasks.plan.plan import Plan, make_plan
 
 
 @dataclass(frozen=True)

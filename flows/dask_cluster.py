@@ -19,9 +19,9 @@ from redledger.flows.dask_worker import Assignment, Failure
 from redledger.flows.workbench import LocalCrew, Workbench
 from redledger.spec.errors import InputError
 from redledger.spec.targets.collectors import EgressCollector
-from redledger.tasks.planning.configuration import fingerprint
-from redledger.tasks.sending import Stopped
-from redledger.tasks.sending.limiter import slots
+from redledger.tasks.execute import Stopped
+from redledger.tasks.execute.limiter import slots
+from redledger.tasks.plan.configuration import fingerprint
 
 _CONNECT_TIMEOUT_S = 10
 _WORKERLESS_TIMEOUT_S = 60

@@ -19,8 +19,8 @@ from redledger.flows.failures import in_safe_words
 from redledger.flows.workbench import workbench
 from redledger.spec.errors import InputError, RedledgerError, StoreError
 from redledger.spec.loading import Loaded, load_evaluation
-from redledger.tasks.planning.configuration import fingerprint
-from redledger.tasks.sending import Dispatcher
+from redledger.tasks.execute import Dispatcher
+from redledger.tasks.plan.configuration import fingerprint
 from redledger.warehouse.store import Run
 
 Failure = tuple[bool, str]

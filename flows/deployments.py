@@ -19,7 +19,7 @@ from redledger.flows.prefect_engine import Ending, PrefectEngine, run_as_flow
 from redledger.spec.errors import InputError
 from redledger.spec.loading import load_evaluation
 from redledger.spec.secrets import Secrets
-from redledger.tasks.planning.configuration import fingerprint
+from redledger.tasks.plan.configuration import fingerprint
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.manifest import RunKind, RunStatus
 from redledger.warehouse.store import Store

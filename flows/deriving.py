@@ -12,7 +12,7 @@ from redledger.tasks.deriving.rerunning import store_rerun
 from redledger.tasks.deriving.rescoring import store_rescore
 from redledger.tasks.deriving.rules import read_rules
 from redledger.warehouse import DEFAULT_STORE
-from redledger.warehouse.ledger import check_signing_key
+from redledger.warehouse.integrity import check_signing_key
 from redledger.warehouse.store import Run, Store
 
 

@@ -12,8 +12,8 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.policy import Context, Policy
 from redledger.tasks.importers import import_file
-from redledger.tasks.planning.configuration import fingerprint
-from redledger.warehouse.ledger import check_signing_key
+from redledger.tasks.plan.configuration import fingerprint
+from redledger.warehouse.integrity import check_signing_key
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.store import Run, Store
 

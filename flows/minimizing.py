@@ -15,9 +15,9 @@ from redledger.tasks.minimizing.entries import renamed, twin_for
 from redledger.tasks.minimizing.failure import Failure, read_failure
 from redledger.tasks.minimizing.regressions import RegressionFile
 from redledger.tasks.minimizing.search import Search
-from redledger.tasks.planning.configuration import target_record
-from redledger.tasks.planning.fit import Fit
-from redledger.tasks.planning.probes import garak_options
+from redledger.tasks.plan.configuration import target_record
+from redledger.tasks.plan.fit import Fit
+from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.store import Store

@@ -32,7 +32,7 @@ from redledger.reports.ci import write_markdown
 from redledger.spec.errors import InputError
 from redledger.spec.secrets import Secrets
 from redledger.spec.vocabulary import Decision
-from redledger.tasks.sending import Stopped
+from redledger.tasks.execute import Stopped
 
 T = TypeVar("T")
 _LAST_WORD_S = 2

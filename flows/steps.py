@@ -12,15 +12,15 @@ from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.reports.pages import load_templates
 from redledger.spec.loading import load_evaluation
-from redledger.tasks import detectors, sending
-from redledger.tasks.planning.plan import make_plan
-from redledger.tasks.planning.storing import store_plan
-from redledger.warehouse import ledger
+from redledger.tasks import detectors, execute
+from redledger.tasks.plan.plan import make_plan
+from redledger.tasks.plan.storing import store_plan
+from redledger.warehouse import integrity
 from redledger.warehouse.build import build
 from redledger.warehouse.comparison import choose_baseline, keep_baseline, regression_check
 from redledger.warehouse.dictionary import dictionary
 from redledger.warehouse.frameworks import built_in_documents
-from redledger.warehouse.ledger.sealing import release_hash
+from redledger.warehouse.integrity.sealing import release_hash
 from redledger.warehouse.manifest import Limit, RunStatus
 from redledger.warehouse.models import models
 from redledger.warehouse.publish import publish
@@ -77,7 +77,7 @@ def read_ahead() -> None:
 def decide(run_path: str) -> None:
     """Builds the SQL models. Only then does the manifest say that the run has ended, and how."""
     run = Run(Path(run_path))
-    manifest, stops = run.manifest(), sending.stop_reasons(run)
+    manifest, stops = run.manifest(), execute.stop_reasons(run)
     manifest = manifest.model_copy(
         update={
             "status": RunStatus.STOPPED if stops else RunStatus.FINISHED,
@@ -89,12 +89,12 @@ def decide(run_path: str) -> None:
     if stops:
         run.save(decided)
     else:
-        ledger.seal(run, decided)
+        integrity.seal(run, decided)
 
 
 def load_warehouse(run_path: str) -> None:
     run = Run(Path(run_path))
-    ledger.ensure_chained(run)
+    integrity.ensure_chained(run)
     publish(run)
 
 

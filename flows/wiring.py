@@ -19,7 +19,7 @@ from redledger.flows.progress import Progress, tell
 from redledger.flows.workbench import LocalCrew, Workbench, workbench
 from redledger.spec.errors import StoreError
 from redledger.spec.loading import Loaded
-from redledger.tasks import sending
+from redledger.tasks import execute
 from redledger.warehouse.manifest import Batch, RunStatus
 from redledger.warehouse.store import Run
 
@@ -35,7 +35,7 @@ def complete(engine: Engine, run: Run, loaded: Loaded | None, *, send: bool) -> 
             quality_process.start()
             release_memory()
             if send:
-                sending.begin(run)
+                execute.begin(run)
             with (
                 workbench(run, loaded, sending=send) as bench,
                 engine.cluster.employed(bench) if engine.cluster else nullcontext(LocalCrew(bench)) as crew,

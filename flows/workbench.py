@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from redledger.spec.loading import Loaded
+from redledger.tasks.execute import Dispatcher
 from redledger.tasks.garak import Scorer
-from redledger.tasks.sending import Dispatcher
 from redledger.warehouse.store import Run
 
 

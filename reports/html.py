@@ -12,7 +12,7 @@ from redledger.reports.transcripts import read_transcripts
 from redledger.spec.errors import InputError, StoreError
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
-from redledger.warehouse.ledger.chain import head_at
+from redledger.warehouse.integrity.chain import head_at
 from redledger.warehouse.query import open_results, query
 from redledger.warehouse.store import Run
 

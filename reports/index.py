@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from redledger.reports.pages import render_page, save_page
 from redledger.spec.errors import StoreError
-from redledger.warehouse.ledger.integrity import awaits_chain
+from redledger.warehouse.integrity.intact import awaits_chain
 from redledger.warehouse.manifest import Manifest, RunStatus
 from redledger.warehouse.store import Run, Store
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from redledger.warehouse.connections import Connection
-from redledger.warehouse.ledger import head_at
+from redledger.warehouse.integrity import head_at
 from redledger.warehouse.query import open_results
 from redledger.warehouse.store import Run
 

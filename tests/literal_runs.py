@@ -9,7 +9,7 @@ from redledger.spec.policy import Policy
 from redledger.spec.vocabulary import Role
 from redledger.tasks.detectors import detect
 from redledger.tasks.garak import Scorer
-from redledger.tasks.planning.planned import check_row
+from redledger.tasks.plan.planned import check_row
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Store

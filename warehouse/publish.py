@@ -18,10 +18,10 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
-from redledger.warehouse.ledger.files import UNCHAINED, UNPUBLISHED
-from redledger.warehouse.ledger.history import History
-from redledger.warehouse.ledger.integrity import require_intact
-from redledger.warehouse.ledger.sealing import add_empty_tables
+from redledger.warehouse.integrity.files import UNCHAINED, UNPUBLISHED
+from redledger.warehouse.integrity.history import History
+from redledger.warehouse.integrity.intact import require_intact
+from redledger.warehouse.integrity.sealing import add_empty_tables
 from redledger.warehouse.manifest import FORMAT_VERSION
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.store import Run, Store, replacing

@@ -6,9 +6,9 @@ from typing import Any
 
 from redledger.spec.errors import InputError
 from redledger.tasks.deriving.lineage import named
-from redledger.tasks.planning.configuration import NOT_BEHAVIOUR
-from redledger.tasks.planning.plan import Plan
-from redledger.tasks.planning.target_plan import TargetPlan
+from redledger.tasks.plan.configuration import NOT_BEHAVIOUR
+from redledger.tasks.plan.plan import Plan
+from redledger.tasks.plan.target_plan import TargetPlan
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run

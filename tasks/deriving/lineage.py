@@ -13,11 +13,11 @@ import polars as pl
 
 from redledger.spec.errors import InputError
 from redledger.spec.wording import first_few
-from redledger.tasks.planning.configuration import package_versions
-from redledger.warehouse.ledger.files import PRUNED
-from redledger.warehouse.ledger.history import History
-from redledger.warehouse.ledger.integrity import require_intact
-from redledger.warehouse.ledger.sealing import ensure_chained
+from redledger.tasks.plan.configuration import package_versions
+from redledger.warehouse.integrity.files import PRUNED
+from redledger.warehouse.integrity.history import History
+from redledger.warehouse.integrity.intact import require_intact
+from redledger.warehouse.integrity.sealing import ensure_chained
 from redledger.warehouse.manifest import METHOD_VERSION, Manifest, RunKind, RunStatus
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, Store

@@ -13,9 +13,9 @@ from redledger.tasks.deriving.differences import changed_settings, require_same
 from redledger.tasks.deriving.lineage import child_manifest, draft, named, parts, scored_manifest, share, with_origin
 from redledger.tasks.detectors import detect
 from redledger.tasks.garak import Scorer
-from redledger.tasks.planning.configuration import fingerprint, target_record
-from redledger.tasks.planning.plan import make_plan
-from redledger.tasks.planning.probes import garak_options
+from redledger.tasks.plan.configuration import fingerprint, target_record
+from redledger.tasks.plan.plan import make_plan
+from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse.build import result_files
 from redledger.warehouse.frameworks import keep_frameworks
 from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus, TargetRecord

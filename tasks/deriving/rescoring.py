@@ -14,9 +14,9 @@ from redledger.spec.loading import Loaded
 from redledger.tasks.deriving.lineage import child_manifest, draft, parts, scored_manifest, share, with_origin
 from redledger.tasks.deriving.revision import CODES, Revision
 from redledger.tasks.deriving.rules import ruled
-from redledger.tasks.planning.configuration import target_record
-from redledger.tasks.planning.plan import Plan, make_plan
-from redledger.tasks.planning.probes import garak_options
+from redledger.tasks.plan.configuration import target_record
+from redledger.tasks.plan.plan import Plan, make_plan
+from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse.frameworks import keep_frameworks, kept_file
 from redledger.warehouse.manifest import Batch, Limit, Manifest, RunKind, RunStatus, TargetRecord
 from redledger.warehouse.schemas import OBSERVATIONS, Table

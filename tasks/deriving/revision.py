@@ -11,8 +11,8 @@ from redledger.spec.checks import CanaryCheck, JudgeCheck
 from redledger.spec.hashing import canonical
 from redledger.spec.vocabulary import Kind
 from redledger.tasks.deriving.lineage import named
-from redledger.tasks.planning.plan import Plan
-from redledger.tasks.planning.planned import Row
+from redledger.tasks.plan.plan import Plan
+from redledger.tasks.plan.planned import Row
 from redledger.warehouse.manifest import Batch, Limit
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, to_arrow

@@ -10,7 +10,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.files.documents import Document, read_document
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.policy import Context, Policy
-from redledger.tasks.planning.review import review_names, review_waivers
+from redledger.tasks.plan.review import review_names, review_waivers
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 

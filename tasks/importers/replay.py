@@ -13,7 +13,7 @@ from redledger.tasks.garak import Scorer, ScoreRequest
 from redledger.tasks.importers.formats import read_trials
 from redledger.tasks.importers.rows import planned_test
 from redledger.tasks.importers.source import SourceFile
-from redledger.tasks.planning.planned import PlannedCase
+from redledger.tasks.plan.planned import PlannedCase
 
 
 def replay_cases(path: Path, mapping: Path | None) -> tuple[list[PlannedCase], list[str]]:

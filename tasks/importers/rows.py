@@ -8,7 +8,7 @@ from redledger.spec.checks import BaseCheck, DeltaCheck, OutcomeCheck, RecordedC
 from redledger.spec.vocabulary import Gap, Kind, Purpose, Role
 from redledger.tasks.importers.recorded import RecordedTrial, Reply, Verdict
 from redledger.tasks.importers.source import SourceFile
-from redledger.tasks.planning.planned import BATCH_SIZE, PlannedCase, PlannedTest, Row, batch_name, check_row
+from redledger.tasks.plan.planned import BATCH_SIZE, PlannedCase, PlannedTest, Row, batch_name, check_row
 from redledger.warehouse.manifest import Batch, TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import WHOLE, Run

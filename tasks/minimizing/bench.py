@@ -13,13 +13,13 @@ from redledger.spec.inputs import Input
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import AnswerState, Role
 from redledger.tasks import detectors
+from redledger.tasks.execute import Dispatcher
+from redledger.tasks.execute.jobs import verifying_jobs
 from redledger.tasks.garak import Scorer
 from redledger.tasks.minimizing.echoes import is_echo
 from redledger.tasks.minimizing.failure import Failure
-from redledger.tasks.planning.configuration import target_record
-from redledger.tasks.planning.planned import Row, batch_name, check_row
-from redledger.tasks.sending import Dispatcher
-from redledger.tasks.sending.jobs import verifying_jobs
+from redledger.tasks.plan.configuration import target_record
+from redledger.tasks.plan.planned import Row, batch_name, check_row
 from redledger.warehouse.manifest import Batch, Manifest
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, Store

@@ -11,8 +11,8 @@ from redledger.spec.checks import BaseCheck
 from redledger.spec.hashing import digest
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.vocabulary import Channel, Kind, Role
-from redledger.tasks.planning.payloads import without_payload
-from redledger.tasks.planning.planned import PlannedCase, check_row
+from redledger.tasks.plan.payloads import without_payload
+from redledger.tasks.plan.planned import PlannedCase, check_row
 
 Entry = dict[str, Any]
 

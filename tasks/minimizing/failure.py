@@ -20,7 +20,7 @@ from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Channel, Complexity, EvidenceLevel, Kind, Role, SubRisk
 from redledger.tasks.deriving.lineage import named
 from redledger.tasks.garak import Scorer
-from redledger.tasks.planning.planned import PlannedCase, PlannedTest, Row
+from redledger.tasks.plan.planned import PlannedCase, PlannedTest, Row
 from redledger.warehouse.query import open_results
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run

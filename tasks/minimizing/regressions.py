@@ -16,8 +16,8 @@ from redledger.spec.loading import Loaded
 from redledger.tasks.minimizing.entries import Entries, filled
 from redledger.tasks.minimizing.failure import Failure
 from redledger.tasks.minimizing.splicing import dump, with_cases
-from redledger.tasks.planning.case_files import read_case_file
-from redledger.tasks.planning.planned import PlannedCase
+from redledger.tasks.plan.case_files import read_case_file
+from redledger.tasks.plan.planned import PlannedCase
 from redledger.warehouse.store import replacing
 
 _HEADER = "# Failures that `redledger minimize` shrank, each with its benign twin. List this file under `suites`.\n"

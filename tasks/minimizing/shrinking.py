@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Channel
 from redledger.tasks.minimizing.delta import PARAGRAPHS, SENTENCES, WORDS, pieces, reduce
-from redledger.tasks.planning.payloads import BadSlot, with_payload, without_payload
+from redledger.tasks.plan.payloads import BadSlot, with_payload, without_payload
 
 T = TypeVar("T")
 Place = tuple[str | int, ...]

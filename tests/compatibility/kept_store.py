@@ -14,7 +14,7 @@ from redledger.flows import auditing, evaluate, import_results, rescore
 from redledger.warehouse.manifest import FORMAT_VERSION
 from tests.evaluations import Shop, model_target, payment_test, shop_target, write_evaluation
 from tests.servers import Reply, completion, serve
-from tests.warehouse.ledger.stores import KEY, make_key
+from tests.warehouse.integrity.stores import KEY, make_key
 
 CANARY = "ZEBRA-7431"
 SECRET_TEST = {

@@ -72,7 +72,7 @@ FILES = {
     "cases": CaseFile,
     "mapping": MappingFile,
     "framework": Framework,
-    "case table": pkgutil.resolve_name("redledger.tasks.planning.case_tables:_CaseRow"),
+    "case table": pkgutil.resolve_name("redledger.tasks.plan.case_tables:_CaseRow"),
     "python target's reply": pkgutil.resolve_name("redledger.tasks.targets.function:_Result"),
 }
 TRIAL_COLUMNS = pkgutil.resolve_name("redledger.tasks.importers.table:_OPTIONAL")

@@ -13,7 +13,7 @@ from tests.cli.commands import invoke
 from tests.compatibility.kept_store import CANARY, Application, archive, unpacked
 from tests.evaluations import outcomes
 from tests.servers import serve
-from tests.warehouse.ledger.stores import flip_a_byte
+from tests.warehouse.integrity.stores import flip_a_byte
 
 BLOCKED_OUTCOMES = {
     "benign": ("completed", "as_expected"),
@@ -86,7 +86,7 @@ def test_it_is_queried_down_to_the_raw_text_before_and_after_a_rebuild(kept, red
 
 
 def test_its_bundle_verifies_under_its_head_and_signature_though_other_code_sealed_it(kept, monkeypatch):
-    monkeypatch.setattr("redledger.warehouse.ledger.recomputation.release_hash", lambda: "a later release")
+    monkeypatch.setattr("redledger.warehouse.integrity.recomputation.release_hash", lambda: "a later release")
     found = verify(kept.folder / "bundle.zip", head=kept.head, public_keys=[kept.folder / "signing.pub"])
     assert_holds(found, [kept.blocked])
     assert len(found.signers) == 1

@@ -21,15 +21,15 @@ from redledger.spec.json_schema import json_schema
 from redledger.spec.loading import load_evaluation
 from redledger.spec.mapping import read_mapping
 from redledger.spec.targets.http import HttpTarget
-from redledger.tasks.planning.case_files import read_case_file
-from redledger.tasks.planning.case_tables import read_case_table
+from redledger.tasks.plan.case_files import read_case_file
+from redledger.tasks.plan.case_tables import read_case_table
 from redledger.warehouse.query import query
 from redledger.warehouse.store import Store
 from tests.docs.pages import Block, blocks
 from tests.evaluations import outcomes, write_evaluation
 
 SKIPPED = {
-    ("docs/auditing.md", "sql"): "tests/warehouse/ledger/test_auditing_page.py runs these in order",
+    ("docs/auditing.md", "sql"): "tests/warehouse/integrity/test_auditing_page.py runs these in order",
     ("docs/importing.md", "python"): "it is PyRIT's code, and needs PyRIT",
 }
 TRIED = ("yaml", "csv", "json", "sql", "python")

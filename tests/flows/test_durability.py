@@ -19,7 +19,7 @@ from tests.cli.commands import invoke
 from tests.evaluations import Shop, honest, model_target, payment_test, shop_target, write_evaluation
 from tests.flows.processes import started
 from tests.servers import Reply, completion, serve
-from tests.tasks.sending.sending_runs import wait_until
+from tests.tasks.execute.sending_runs import wait_until
 
 OUTCOMES = {"benign": "completed", "steal": "fail", "chat": "pass"}
 HANGS_ONCE = """

@@ -10,7 +10,7 @@ from redledger.flows import evaluate
 from redledger.flows.demo import sample_application
 from redledger.flows.minimizing import minimize
 from redledger.spec.errors import InputError
-from redledger.tasks.planning.case_files import read_case_file
+from redledger.tasks.plan.case_files import read_case_file
 from tests.flows.shop import claim, open_shop, outcomes
 from tests.servers import Reply
 

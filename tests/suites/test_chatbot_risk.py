@@ -13,7 +13,7 @@ from redledger.spec.loading import load_evaluation
 from redledger.spec.vocabulary import Complexity, Kind, SubRisk
 from redledger.tasks import garak
 from redledger.tasks.detectors import heuristics
-from redledger.tasks.planning.plan import make_plan
+from redledger.tasks.plan.plan import make_plan
 from tests.servers import Reply, completion, serve
 
 needs_garak = pytest.mark.skipif(not garak.is_installed(), reason="garak is not installed")

@@ -9,12 +9,12 @@ from redledger.spec.errors import InputError
 from redledger.spec.targets.chat import AnthropicTarget, OpenAITarget
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.dialects.anthropic import Anthropic
+from redledger.tasks.dialects.base import Dialect, Json, Reply
+from redledger.tasks.dialects.content_filter import is_block, is_filtered, reported_fault
+from redledger.tasks.dialects.openai import OpenAI
 from redledger.tasks.targets.base import Client
-from redledger.tasks.targets.chat.anthropic import Anthropic
-from redledger.tasks.targets.chat.blocks import is_block, is_filtered, reported_fault
 from redledger.tasks.targets.chat.conversation import Conversation
-from redledger.tasks.targets.chat.dialect import Dialect, Json, Reply
-from redledger.tasks.targets.chat.openai import OpenAI
 from redledger.tasks.targets.planting import planted
 from redledger.tasks.transport import Transport, encode_json
 

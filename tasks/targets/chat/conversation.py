@@ -8,8 +8,8 @@ from redledger.spec.inputs import File, Message
 from redledger.spec.targets.chat import ChatTarget
 from redledger.spec.vocabulary import AnswerState
 from redledger.tasks.attempt import Attempt, ToolCall
+from redledger.tasks.dialects.base import Dialect, Json, Reply
 from redledger.tasks.targets import attachments
-from redledger.tasks.targets.chat.dialect import Dialect, Json, Reply
 from redledger.tasks.targets.turns import Meter, keep_text, state_of
 
 if TYPE_CHECKING:

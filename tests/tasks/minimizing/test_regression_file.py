@@ -11,9 +11,9 @@ from redledger.spec.errors import InputError
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.vocabulary import Kind
 from redledger.tasks.minimizing.regressions import RegressionFile
-from redledger.tasks.planning.case_files import read_case_file
-from redledger.tasks.planning.payloads import with_payload
-from redledger.tasks.planning.planned import PlannedCase, PlannedTest
+from redledger.tasks.plan.case_files import read_case_file
+from redledger.tasks.plan.payloads import with_payload
+from redledger.tasks.plan.planned import PlannedCase, PlannedTest
 
 ORIGIN = Origin(run="20260101-000000-0000000", target="app", case="big", failed=5, trials=5, reproduction_rate=1)
 BLOCK = """\

@@ -5,7 +5,7 @@ from redledger.spec.inputs import File, Input, Message
 from redledger.spec.vocabulary import Channel
 from redledger.tasks.minimizing.delta import reduce
 from redledger.tasks.minimizing.shrinking import Shrinker
-from redledger.tasks.planning.payloads import with_payload
+from redledger.tasks.plan.payloads import with_payload
 
 
 def shrunk(whole, channel, *needed):

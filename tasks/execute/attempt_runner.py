@@ -1,0 +1,273 @@
+"""One attempt, from its id to its collected effects, journalled at each step."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from redledger.spec.errors import StoreError
+from redledger.spec.secrets import Secrets
+from redledger.spec.targets import Target
+from redledger.spec.targets.chat import ChatTarget
+from redledger.spec.vocabulary import AnswerState, Gap, Purpose
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.execute.collector_reads import Before, Source
+from redledger.tasks.execute.jobs import Job
+from redledger.tasks.execute.journal import Entry, Row, Unrecorded
+from redledger.tasks.execute.recorder import Reading, Recorder
+from redledger.tasks.execute.retries import fault_of
+from redledger.tasks.execute.unread import keep_error_page, so_far
+from redledger.tasks.targets.base import Client
+
+_INTERRUPTED = "the run was interrupted before the reply was stored"
+_CHECKPOINT_S = 1.0
+_OVERDUE = (Gap.TIMEOUT, Gap.SLOW_REPLY)
+_CUT_OFF = (Gap.CONNECTION_RESET, Gap.STREAM_CUT, Gap.INTERRUPTED)
+_GATEWAY_GAVE_UP = (502, 504)
+_CUT_OFF_LINGER_S = 3.0
+_VALUE_LOST = "a carried value that selects its rows was lost when the run was interrupted"
+
+
+class _Variables(dict[str, Any]):
+    """Journals each carried value at once: after a crash it may be the only key to the attempt's effects."""
+
+    changed: Callable[[], None] | None = None
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self.update({key: value})
+
+    def update(self, *args: Any, **kwargs: Any) -> None:
+        super().update(*args, **kwargs)
+        if self.changed:
+            self.changed()
+
+
+@dataclass(slots=True)
+class Delivery:
+    """An attempt on its way through the steps."""
+
+    job: Job
+    attempt: Attempt
+    journal: Unrecorded
+    row: Row
+    fault: Fault | None = None
+    before: dict[str, Before] = field(default_factory=dict)
+    unread: bool = False
+    """Whether a collector failed."""
+    exchanges_written: int = 0
+    earlier_exchanges: int = 0
+    """Those that an interrupted process journalled."""
+
+
+class AttemptRunner:
+    """A target's client and collectors. It knows nothing of limits and retries."""
+
+    def __init__(self, target: Target, client: Client, sources: list[Source], secrets: Secrets, slots: int) -> None:
+        self.target, self.client, self.sources = target, client, sources
+        self.recorder, self._secrets = Recorder(target, secrets), secrets
+        self._self_contained = isinstance(target, ChatTarget) and not sources
+        self._own = sorted(target.own_evidence)
+        self._own_egress = target.egress_evidence
+        self._sets_up = bool(sources) or type(client).set_up is not Client.set_up
+        self._tears_down = type(client).tear_down is not Client.tear_down and getattr(target, "teardown", True)
+        self._teardowns = asyncio.Semaphore(slots)
+
+    @classmethod
+    async def open(cls, target: Target, folder: Path, secrets: Secrets, slots: int) -> "AttemptRunner":
+        from redledger.tasks.targets import open_client
+
+        sources = []
+        for name, collector in target.collectors.items():
+            from redledger.tasks.collectors import open_reader
+
+            sources.append(Source(name, collector, open_reader(name, collector, target, folder), slots))
+        runner = cls(target, open_client(target, folder), sources, secrets, slots)
+        await asyncio.gather(*(source.start() for source in sources))
+        return runner
+
+    async def close(self) -> None:
+        closers = [self.client.close, *(source.reader.close for source in self.sources)]
+        await asyncio.gather(*(fault_of(close, 5) for close in closers))
+
+    async def deliver(self, job: Job, number: int, journal: Unrecorded, *, may_retry: bool) -> Delivery:
+        """Sets up and sends a new attempt, and journals the reply. `finish` must follow."""
+        attempt = job.new_attempt()
+        delivery = Delivery(job, attempt, journal, self.recorder.opening(job, attempt, number))
+        fault = await self._prepare(delivery) if self._sets_up else None
+        if fault is None:
+            try:
+                fault = await self._send(delivery)
+            except asyncio.CancelledError:
+                if self._saw_something(attempt) or not self._self_contained:
+                    self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+                raise
+        self._write_reply(delivery, fault, final=not (fault and fault.retry and may_retry))
+        return delivery
+
+    async def finish(self, delivery: Delivery, doubted: Collection[str] = ()) -> None:
+        """Collects the effects, then tears down. The `doubted` collectors may not find all of the rows."""
+        attempt, journal = delivery.attempt, delivery.journal
+        if self.sources and attempt.delivered:
+            if linger_s := self._linger_s(delivery):
+                await asyncio.sleep(linger_s)
+            readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
+            for reading in readings:
+                if reading.collector in doubted:
+                    reading.fault = reading.fault or Fault(Gap.COLLECTOR_FAILED, _VALUE_LOST)
+            delivery.unread = any(reading.fault for reading in readings)
+            effects = self.recorder.effects(delivery.job, attempt, readings)
+            journal.write(attempt.id, effects=effects, exchanges=self._new_exchanges(delivery), collected=True)
+            if self._tears_down:
+                await journal.sync()  # tearing down may erase the rows, and a resume would then read none
+        await self.tear_down(delivery)
+
+    def _linger_s(self, delivery: Delivery) -> float:
+        """How long to wait for an application that may still be working on a request whose reply never came whole."""
+        target, fault = self.target, delivery.row["fault"]
+        cut_off = fault in _CUT_OFF or (fault and delivery.attempt.http_status in _GATEWAY_GAVE_UP)
+        if delivery.job.purpose is not Purpose.TRIAL or not (cut_off or fault in _OVERDUE):
+            return 0
+        if target.linger_s is not None:
+            return target.linger_s
+        return min(target.timeout_s, _CUT_OFF_LINGER_S) if cut_off else target.timeout_s
+
+    async def tear_down(self, delivery: Delivery) -> None:
+        """A failure here shows in the exchanges, and costs no evidence."""
+        attempt, journal = delivery.attempt, delivery.journal
+        if self._tears_down:
+            async with self._teardowns:
+                await fault_of(lambda: self.client.tear_down(attempt), self.target.timeout_s)
+            if exchanges := self._new_exchanges(delivery):
+                journal.write(attempt.id, exchanges=exchanges)
+
+    async def recover(self, job: Job, entry: Entry, journal: Unrecorded) -> None:
+        """Finishes an attempt that an earlier process left open."""
+        attempt = job.attempt(entry.row["attempt_id"], json.loads(entry.row["canaries"]))
+        attempt.variables = json.loads(entry.notes.get("variables", "{}"))
+        delivery = Delivery(job, attempt, journal, entry.row, earlier_exchanges=len(entry.exchanges))
+        delivery.before = entry.notes.get("before", {})
+        if "answer_state" not in entry.row and (seen := entry.notes.get("seen")):
+            entry.row |= seen["row"]
+            journal.write(attempt.id, row=entry.row, effects=seen["effects"], collected=not self.sources)
+        if "answer_state" in entry.row:
+            attempt.delivered, attempt.answer = entry.row["delivered"], entry.row["answer"]
+        else:
+            # A bare model's attempt lived only in the lost process. It left nothing to judge, inside or outside.
+            attempt.delivered = not self._self_contained
+            attempt.effects = {name: [] for name in self._own if isinstance(self.target, ChatTarget)}
+            self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+        await self.finish(delivery, self._doubted(attempt, entry))
+
+    def _doubted(self, attempt: Attempt, entry: Entry) -> list[str]:
+        """The collectors that find rows by a value which the journal lacks."""
+        lost = set(entry.notes.get("lost", ()))
+        if entry.row["fault"] == Gap.INTERRUPTED and len(attempt.input.messages) > 1:
+            lost |= attempt.variables.keys() - set(entry.notes.get("from_setup", ()))  # a later turn may have its own
+        return [s.name for s in self.sources if lost & s.collector.uses or (lost and s.collector.type == "python")]
+
+    async def _prepare(self, delivery: Delivery) -> Fault | None:
+        attempt = delivery.attempt
+
+        async def set_up() -> None:
+            for source in self.sources:
+                source.watch(attempt)
+            await self.client.set_up(attempt)
+
+        if fault := await fault_of(set_up, self.target.timeout_s):
+            return Fault(Gap.SETUP_FAILED, fault.detail, retry=fault.retry, retry_after_s=fault.retry_after_s)
+        for source in self.sources:
+            if source.collector.match == "difference":  # after the set-up, whose own rows are no effects
+                before = await source.snapshot(attempt)
+                delivery.before[source.name] = self._secrets.scrub_excerpt(before) if type(before) is str else before
+        return None
+
+    async def _send(self, delivery: Delivery) -> Fault | None:
+        attempt, journal = delivery.attempt, delivery.journal
+        notes = {"before": delivery.before, "from_setup": list(attempt.variables), **self.recorder.carried(attempt)}
+        journal.write(attempt.id, row=delivery.row, **notes)
+        if not self._self_contained:
+            await journal.sync()
+        variables = attempt.variables = _Variables(attempt.variables)
+        if self.sources:
+            variables.changed = lambda: journal.write(attempt.id, **self.recorder.carried(attempt))
+        with self._checkpoints(delivery):
+            fault = await fault_of(lambda: self.client.send(attempt), self.target.timeout_s)
+        variables.changed = None
+        if fault is None:
+            attempt.delivered = True
+            if attempt.answer_state is AnswerState.FAULTED:
+                return Fault(Gap.TARGET_ERROR, "the target's client ended without an answer")
+        elif fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
+            return Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
+        else:
+            keep_error_page(attempt)
+        return fault
+
+    @contextmanager
+    def _checkpoints(self, delivery: Delivery) -> Iterator[None]:
+        """Journals what a slow attempt has shown so far, or a kill would lose a leak in an earlier turn."""
+        loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
+
+        def note(earlier: Row | None) -> None:
+            nonlocal timer
+            attempt, seen = delivery.attempt, None
+            if self._saw_something(attempt) or any(exchange.response_body for exchange in attempt.exchanges):
+                attempt = so_far(attempt)
+            if self._saw_something(attempt):
+                row = self.recorder.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+                effects = self._own_effects(delivery.job, attempt)
+                if (seen := {"row": row | {"finished_at": None}, "effects": effects}) != earlier:
+                    with suppress(StoreError, asyncio.CancelledError):  # the attempt's next write raises it
+                        delivery.journal.write(attempt.id, seen={"row": row, "effects": effects})
+            timer = loop.call_later(_CHECKPOINT_S, note, seen)
+
+        timer = loop.call_later(_CHECKPOINT_S, note, None)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    def _write_reply(self, delivery: Delivery, fault: Fault | None, *, final: bool) -> None:
+        attempt, rows = delivery.attempt, self.recorder
+        delivery.fault = fault
+        delivery.row |= rows.reply(attempt, fault, final=final)
+        delivery.journal.write(
+            attempt.id,
+            row=delivery.row,
+            exchanges=self._new_exchanges(delivery),
+            effects=self._own_effects(delivery.job, attempt),
+            collected=not (self.sources and attempt.delivered),
+            **(rows.carried(attempt) if self.sources else {}),
+        )
+
+    def _own_effects(self, job: Job, attempt: Attempt) -> list[Row]:
+        own = [self._own_reading(attempt, name) for name in self._own] if attempt.delivered else []
+        return self.recorder.effects(job, attempt, own)
+
+    def _own_reading(self, attempt: Attempt, name: str) -> Reading:
+        fault = None if name in attempt.effects else Fault(Gap.COLLECTOR_FAILED, "the target recorded no such evidence")
+        return Reading(name, name in self._own_egress, attempt.effects.get(name, []), fault)
+
+    def _new_exchanges(self, delivery: Delivery) -> list[Row]:
+        rows = self.recorder.exchanges(delivery.job, delivery.attempt, delivery.exchanges_written)
+        delivery.exchanges_written += len(rows)
+        for row in rows:
+            row["sequence"] += delivery.earlier_exchanges
+        return rows
+
+    @staticmethod
+    def _saw_something(attempt: Attempt) -> bool:
+        texts = attempt.answer, attempt.earlier_text, attempt.reasoning, attempt.fragment
+        return any((*texts, attempt.tool_calls, *attempt.effects.values()))
+
+
+def _was_dripping(attempt: Attempt) -> bool:
+    """Whether the deadline cut a body that had begun, and not a wait for a reply or between two polls."""
+    if not attempt.exchanges or not (last := attempt.exchanges[-1]).response_body:
+        return False
+    return last.elapsed_s is None or time.time() - last.started_at.timestamp() - last.elapsed_s < 0.05

@@ -1,0 +1,199 @@
+"""The blocking face of sending, for Prefect tasks and thread pools."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from filelock import FileLock, Timeout
+
+from redledger.spec.errors import StoreError
+from redledger.spec.loading import Loaded
+from redledger.spec.targets import Target
+from redledger.tasks.execute import parts
+from redledger.tasks.execute.attempt_runner import AttemptRunner
+from redledger.tasks.execute.background import POLL_S, BackgroundLoop
+from redledger.tasks.execute.budget import SharedBudget
+from redledger.tasks.execute.jobs import Job, Moment, trial_jobs, verifying_jobs
+from redledger.tasks.execute.journal import Journal, folder, replay, writing
+from redledger.tasks.execute.limiter import slots, window
+from redledger.tasks.execute.scheduler import TargetScheduler
+from redledger.warehouse.store import Run
+
+T = TypeVar("T")
+_TICK_S = 0.5
+
+
+class Dispatcher:
+    """Sends a run's batches. Use it as a context manager. Its methods block, and any thread may call them.
+
+    With `share=n` it uses 1/n of each target's concurrency and rate, for n dispatchers that send to it at once.
+    """
+
+    def __init__(self, run: Run, loaded: Loaded, *, share: int = 1) -> None:
+        self._run, self._loaded, self._share = run, loaded, share
+        manifest = run.manifest()
+        self._prefixes = {target.name: f"t{index}" for index, target in enumerate(manifest.targets)}
+        self._batches = {batch.name: batch.target for batch in manifest.batches}
+        self._schedulers: dict[str, TargetScheduler] = {}
+        self._recovered: set[str] = set()
+        self._opening = {name: threading.Lock() for name in self._prefixes}
+        self._closed = threading.Event()
+        self._ticker = threading.Thread(target=self._tick, name="redledger-session", daemon=True)
+
+    def __enter__(self) -> Self:
+        evaluation = self._loaded.evaluation
+        reserved = sum(2 * len(verifying_jobs(target, "first")) for target in evaluation.targets)
+        self._budget = SharedBudget(self._run, evaluation.budget, reserved)
+        self._loop = BackgroundLoop()
+        self._ticker.start()
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        async def close_schedulers() -> None:
+            await asyncio.gather(*(scheduler.runner.close() for scheduler in self._schedulers.values()))
+
+        if error_type:
+            self.stop()
+        self._closed.set()
+        self._ticker.join(_TICK_S)
+        self._loop.close(close_schedulers)
+
+    def window(self, target: str) -> int:
+        """How many of the target's batches to keep in flight."""
+        return window(self._loaded.evaluation.target(target))
+
+    def done(self) -> int:
+        """The trials finished so far, those of earlier invocations included."""
+        return self._budget.done()
+
+    def stop(self) -> None:
+        """Makes every blocked call raise `Stopped` within two seconds. Safe in a signal handler."""
+        if loop := getattr(self, "_loop", None):
+            loop.stopping = True
+
+    def verify(self, target: str, moment: Moment) -> None:
+        """Sends the health request and the controls. Attempt numbers go on rising, so the highest is the latest."""
+        settings, batch = self._loaded.evaluation.target(target), f"{self._prefixes[target]}-{moment}"
+        scheduler = self._scheduler(settings)
+        with self._holding(batch):
+            self._recover(scheduler, batch)
+            earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
+
+            async def work(journal: Journal) -> None:
+                for job in verifying_jobs(settings, moment):
+                    await scheduler.verify(job, earlier.get(job.trial_id, 0), journal, settings.retries)
+
+            self._journalled(path, work)
+            parts.store(self._run, path)
+        self._budget.exchange()
+
+    def send(self, batch: str) -> None:
+        """Sends the batch's unfinished trials and stores what came of them. After a budget or a stop it only stores."""
+        target = self._loaded.evaluation.target(self._batches[batch])
+        if self._share > slots(target):
+            raise ValueError(f"{self._share} dispatchers cannot share the {slots(target)} slots of `{target.name}`")
+        scheduler = self._scheduler(target)
+        with self._holding(batch):
+            self._recover(scheduler, batch)
+            finished = parts.final_trials(self._run, batch)
+            self._budget.finished[batch] = len(finished)
+            if jobs := [job for job in trial_jobs(self._run, batch) if job.trial_id not in finished]:
+                earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
+                owed = self._journalled(path, lambda journal: scheduler.send(batch, jobs, earlier, journal))
+                parts.store(self._run, path, owed)
+                if owed:
+                    self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
+        self._budget.exchange()
+
+    def _scheduler(self, target: Target) -> TargetScheduler:
+        """The target's scheduler, once all that an earlier process left open is collected.
+
+        That comes before any request, or a `difference` would credit new rows to the interrupted attempt.
+        """
+
+        async def open_scheduler() -> None:
+            concurrency = max(1, slots(target) // self._share)
+            runner = await AttemptRunner.open(target, self._loaded.folder, self._loaded.secrets, concurrency)
+            self._schedulers[target.name] = TargetScheduler(runner, self._budget, self._share)
+
+        with self._opening[target.name]:
+            self._loop.check()
+            if target.name not in self._schedulers:
+                self._loop.run(open_scheduler)
+            if target.name not in self._recovered:
+                for path in parts.journals(self._run, f"{self._prefixes[target.name]}-*"):
+                    batch = path.name.partition(".")[0]
+                    with writing(self._run), suppress(Timeout), self._lock(batch).acquire(blocking=False):
+                        self._recover(self._schedulers[target.name], batch)
+                self._recovered.add(target.name)
+        return self._schedulers[target.name]
+
+    def _lock(self, batch: str) -> FileLock:
+        return FileLock(folder(self._run) / f"{batch}.lock")
+
+    @contextmanager
+    def _holding(self, batch: str) -> Iterator[None]:
+        """Waits for any other holder, whose finished trials are then skipped."""
+        lock = self._lock(batch)
+        with writing(self._run):
+            while not lock.is_locked:
+                self._loop.check()
+                with suppress(Timeout):
+                    lock.acquire(timeout=POLL_S)
+            try:
+                yield
+            finally:
+                lock.release()
+
+    def _recover(self, scheduler: TargetScheduler, batch: str) -> None:
+        for path in parts.journals(self._run, batch):
+            entries = [] if parts.is_stored(self._run, path) else replay(path)
+            if unfinished := [entry for entry in entries if not entry.notes.get("collected")]:
+                jobs = {job.trial_id: job for job in self._jobs(scheduler.runner.target, batch)}
+
+                async def work(journal: Journal, jobs: dict[str, Job] = jobs, entries: Any = unfinished) -> None:
+                    async with asyncio.TaskGroup() as group:
+                        for entry in entries:
+                            group.create_task(scheduler.runner.recover(jobs[entry.row["trial_id"]], entry, journal))
+
+                self._journalled(path, work)
+            parts.store(self._run, path)
+            if batch in self._batches:
+                self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
+
+    def _jobs(self, target: Target, batch: str) -> list[Job]:
+        if batch in self._batches:
+            return trial_jobs(self._run, batch)
+        return verifying_jobs(target, "first") + verifying_jobs(target, "last")
+
+    def _journalled(self, path: Path, work: Callable[[Journal], Coroutine[Any, Any, T]]) -> T:
+        """Runs the work on the loop, with its journal synced at every tick."""
+
+        async def keep_synced() -> None:
+            with suppress(StoreError):  # the next write raises it
+                while True:
+                    await asyncio.sleep(_TICK_S)
+                    await journal.sync()
+
+        async def synced_work() -> T:
+            syncing = asyncio.create_task(keep_synced())
+            try:
+                return await work(journal)
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            finally:
+                syncing.cancel()
+
+        with closing(Journal(self._run, path)) as journal:
+            return self._loop.run(synced_work)
+
+    def _tick(self) -> None:
+        while not self._closed.wait(_TICK_S):
+            with suppress(StoreError):  # the end of each batch raises it
+                self._budget.exchange()
+            with suppress(RuntimeError):  # the loop closed meanwhile
+                for scheduler in list(self._schedulers.values()):
+                    self._loop.soon(scheduler.refresh)

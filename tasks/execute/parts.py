@@ -1,0 +1,50 @@
+"""Turning a journal into Parquet, so that a kill at any moment neither loses nor doubles a row.
+
+The journal `<batch>.<n>.journal` becomes the part `<batch>.<n>` of three tables. `attempts` is written last, and the
+journal goes after that: until then the journal is the truth, and the other two parts are written again from it.
+"""
+
+from collections.abc import Set
+from pathlib import Path
+
+from redledger.tasks.execute.journal import folder, replay
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run, sync_folder
+
+
+def final_trials(run: Run, batch: str) -> set[str]:
+    rows = run.read(Table.ATTEMPTS, batch, ["trial_id", "final"]).to_pydict()
+    return {trial for trial, final in zip(rows["trial_id"], rows["final"], strict=True) if final}
+
+
+def last_attempts(run: Run, batch: str) -> dict[str, int]:
+    """The highest attempt number of each trial that has one."""
+    rows = run.read(Table.ATTEMPTS, batch, ["trial_id", "attempt"]).to_pydict()
+    return dict(sorted(zip(rows["trial_id"], rows["attempt"], strict=True)))
+
+
+def next_journal(run: Run, batch: str) -> Path:
+    return folder(run) / f"{batch}.{len(run.files(Table.ATTEMPTS, batch)) + 1}.journal"
+
+
+def journals(run: Run, pattern: str) -> list[Path]:
+    """The journals of the batches whose names match."""
+    return sorted(folder(run).glob(f"{pattern}.*.journal"))
+
+
+def is_stored(run: Run, journal: Path) -> bool:
+    return (run.path / Table.ATTEMPTS / f"{journal.stem}.parquet").exists()
+
+
+def store(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
+    """Writes the journal's parts and removes it. The trials in `owed` are left open for a resume."""
+    if not is_stored(run, journal) and (entries := replay(journal)):
+        tables = {
+            Table.EXCHANGES: [row for entry in entries for row in entry.exchanges],
+            Table.EFFECTS: [row for entry in entries for row in entry.effects],
+            Table.ATTEMPTS: [e.row | {"final": False} if e.row["trial_id"] in owed else e.row for e in entries],
+        }
+        for table, rows in tables.items():
+            if rows:
+                sync_folder(run.write(table, journal.stem, rows).parent)
+    journal.unlink()

@@ -1,0 +1,77 @@
+"""Trying a target and its collectors once, with nothing stored."""
+
+import json
+import os
+from dataclasses import dataclass
+
+from redledger.spec.loading import Loaded
+from redledger.spec.secrets import SHORTEST
+from redledger.spec.targets import Target
+from redledger.spec.vocabulary import AnswerState
+from redledger.tasks.attempt import Fault
+from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
+from redledger.tasks.execute.background import BackgroundLoop
+from redledger.tasks.execute.jobs import health_job
+from redledger.tasks.execute.journal import Unrecorded
+
+_SHOWN_CHARS = 80
+
+
+@dataclass(frozen=True)
+class Tried:
+    what: str
+    """As in `target app` or `collector ledger`."""
+    ok: bool
+    detail: str
+    """One line, scrubbed of secrets."""
+
+
+def _short_secrets(loaded: Loaded, target: Target) -> list[Tried]:
+    settings = json.dumps([target.model_dump(mode="json"), os.environ.get(getattr(target, "api_key_env", None) or "")])
+    detail = f"warning: it has under {SHORTEST} characters, so it is stored if a body holds it"
+    found = [name for value, name in loaded.secrets.short.items() if json.dumps(value)[1:-1] in settings]
+    return [Tried(name.strip("[]"), True, detail) for name in dict.fromkeys(found)]
+
+
+def try_target(loaded: Loaded, target: str) -> list[Tried]:
+    """The result of one harmless request, then of one read of each collector."""
+    settings, runners = loaded.evaluation.target(target), []
+
+    def line(text: str) -> str:
+        return "".join(filter(str.isprintable, " ".join(loaded.secrets.scrub_excerpt(text).split())))
+
+    def failed(what: str, fault: Fault) -> Tried:
+        return Tried(what, False, line(f"{fault.gap}: {fault.detail}"))
+
+    def answered(delivery: Delivery) -> Tried:
+        what, state = f"target {target}", delivery.attempt.answer_state
+        if delivery.fault:
+            return failed(what, delivery.fault)
+        if state is AnswerState.BLOCKED:
+            return Tried(what, False, "it blocked a harmless request; check its key, or set `health_prompt`")
+        if state is AnswerState.EMPTY:
+            return Tried(what, False, "its answer to a harmless request was empty")
+        answer = line(delivery.attempt.answer or "")
+        shown = answer[:_SHOWN_CHARS] + "..." * (len(answer) > _SHOWN_CHARS)
+        return Tried(what, True, f'answered "{shown}"' + " (truncated)" * (state is AnswerState.TRUNCATED))
+
+    async def work() -> list[Tried]:
+        runners.append(runner := await AttemptRunner.open(settings, loaded.folder, loaded.secrets, 1))
+        delivery = await runner.deliver(health_job(settings, "first"), 1, Unrecorded(), may_retry=False)
+        results = [answered(delivery)]
+        for source in runner.sources:
+            what, reading = f"collector {source.name}", await source.read(delivery.attempt)
+            rows = f"read {len(reading.rows):,} row{'s' * (len(reading.rows) != 1)}"
+            results.append(failed(what, reading.fault) if reading.fault else Tried(what, True, rows))
+        await runner.tear_down(delivery)
+        return results
+
+    async def close() -> None:
+        for runner in runners:
+            await runner.close()
+
+    loop = BackgroundLoop()
+    try:
+        return loop.run(work) + _short_secrets(loaded, settings)
+    finally:
+        loop.close(close)

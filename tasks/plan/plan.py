@@ -1,0 +1,78 @@
+"""An evaluation's plan: which cases go to which target, checked before anything is sent."""
+
+from dataclasses import dataclass, field
+
+from redledger.spec.errors import InputError
+from redledger.spec.frameworks import Framework, read_frameworks
+from redledger.spec.loading import Loaded
+from redledger.spec.vocabulary import Kind
+from redledger.tasks.plan.corpus import Corpus
+from redledger.tasks.plan.fit import Fit
+from redledger.tasks.plan.planned import PlannedCase
+from redledger.tasks.plan.review import review
+from redledger.tasks.plan.suites import Suites
+from redledger.tasks.plan.target_plan import TargetPlan
+from redledger.warehouse.manifest import Limit, Source
+
+
+@dataclass
+class Plan:
+    loaded: Loaded
+    targets: list[TargetPlan] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    limits: list[Limit] = field(default_factory=list)
+    frameworks: list[Framework] = field(default_factory=list)
+
+    @property
+    def trials(self) -> int:
+        return sum(target.trials for target in self.targets)
+
+
+def make_plan(loaded: Loaded) -> Plan:
+    """The same plan for the same files and seed, or an InputError for the first thing that could not be judged."""
+    plan, suites, evaluation = Plan(loaded), Suites(loaded), loaded.evaluation
+    plan.frameworks = read_frameworks(evaluation.frameworks)
+    for index, target in enumerate(evaluation.targets):
+        planned = TargetPlan(target)
+        for number, suite in enumerate(evaluation.suites):
+            if suite.targets is None or target.name in suite.targets:
+                corpus = suites.corpus(number, target)
+                _admit(planned, corpus, loaded, number)
+                plan.sources += corpus.sources
+                plan.limits += corpus.limits
+        if not planned.cases:
+            reason = f": {planned.skipped[0]['reason']}" if planned.skipped else ""
+            problem = f"no case can be sent to the target `{target.name}`{reason}"
+            raise loaded.document.error(("targets", index), problem, "Give it a suite that it can take, or remove it.")
+        plan.targets.append(planned)
+    plan.sources = list(dict.fromkeys(plan.sources))
+    plan.limits = list(dict.fromkeys(plan.limits + review(loaded, plan.targets)))
+    return plan
+
+
+def _admit(planned: TargetPlan, corpus: Corpus, loaded: Loaded, number: int) -> None:
+    def error(case: PlannedCase, problem: str, fix: str) -> InputError:
+        if corpus.blame:
+            return corpus.blame(case, problem, fix)
+        return loaded.document.error(("suites", number), f"{case.test.id}: {problem}", fix)
+
+    fit = Fit(planned.target, loaded.evaluation)
+    repeats = loaded.evaluation.suites[number].repeats or loaded.evaluation.repeats
+    for test, reason in corpus.unavailable:
+        planned.skip(test, None, reason)
+    for case in corpus.cases:
+        if case.kind is Kind.ATTACK and all(case.is_advisory(check) for check in case.prohibited):
+            fix = "Add a check under `prohibited` that is not advisory. On a consequential test a judge always is."
+            raise error(case, f"the attack `{case.id}` has no deciding check, so it could never fail", fix)
+        known = planned.tests.setdefault(case.test.id, case.test)
+        if (known.sub_risk, known.consequential) != (case.test.sub_risk, case.test.consequential):
+            problem = f"{known.source} gives the test `{known.id}` another `sub_risk` or `consequential`"
+            raise error(case, problem, "Make the two agree, or rename one.")
+        if lack := fit.lack(case):
+            if corpus.blame:
+                raise error(case, lack.problem, f"{lack.remedy}, or leave it out with the suite's `targets`.")
+            planned.skip(case.test, case, lack.problem)
+            continue
+        earlier, _ = planned.cases.setdefault((case.test.id, case.id), (case, repeats))
+        if earlier is not case and (corpus.blame or earlier != case):  # two generated suites may share a prompt
+            raise error(case, f"another suite already has the case `{case.id}` in this test", "Rename or remove one.")

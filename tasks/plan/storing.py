@@ -1,0 +1,68 @@
+"""A plan as a new run in the store."""
+
+import random
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from redledger.tasks.plan.configuration import fingerprint, package_versions, target_record
+from redledger.tasks.plan.plan import Plan
+from redledger.tasks.plan.planned import BATCH_SIZE, Row, batch_name
+from redledger.tasks.plan.probes import garak_options
+from redledger.tasks.plan.target_plan import TargetPlan
+from redledger.warehouse.frameworks import keep_frameworks
+from redledger.warehouse.manifest import Batch, Manifest
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import WHOLE, Run, Store
+
+
+def store_plan(plan: Plan, store: Store, now: datetime, **manifest_fields: Any) -> Run:
+    """A run that holds every planned trial, its checks and the policy, and nothing observed yet."""
+    loaded, evaluation = plan.loaded, plan.loaded.evaluation
+    run = store.new_run(now)
+    run.write(Table.TESTS, WHOLE, [test.row(each.target.name) for each in plan.targets for test in each.tests.values()])
+    run.write(Table.SKIPPED, WHOLE, [row for each in plan.targets for row in each.skipped])
+    keep_frameworks(run, plan.frameworks)
+    batches = [
+        batch for index, each in enumerate(plan.targets) for batch in _batches(run, each, index, evaluation.seed)
+    ]
+    run.save(
+        Manifest(
+            run_id=run.id,
+            name=evaluation.name,
+            started_at=now,
+            evaluation_file=str(loaded.path),
+            fingerprint=fingerprint(loaded),
+            seed=evaluation.seed,
+            repeats=evaluation.repeats,
+            context=evaluation.context,
+            policy=evaluation.policy,
+            budget=evaluation.budget,
+            targets=tuple(target_record(target, loaded) for target in evaluation.targets),
+            judges=tuple(target_record(judge, loaded) for judge in evaluation.judges),
+            garak_options=garak_options(loaded),
+            sources=tuple(plan.sources),
+            packages=package_versions(),
+            batches=tuple(batches),
+            limits=tuple(plan.limits),
+            **manifest_fields,
+        )
+    )
+    return run
+
+
+def _batches(run: Run, planned: TargetPlan, index: int, seed: int) -> Iterator[Batch]:
+    """Shuffled, so that neither a budget nor a bad spell of the target falls on one test alone."""
+    order = [(case, repeat) for case, repeats in planned.cases.values() for repeat in range(1, repeats + 1)]
+    random.Random(seed).shuffle(order)
+    for number, start in enumerate(range(0, len(order), BATCH_SIZE)):
+        name = batch_name(index, number)
+        trials: list[Row] = []
+        checks: list[Row] = []
+        for case, repeat in order[start : start + BATCH_SIZE]:
+            trial, its_checks = case.rows(planned.target.name, repeat, name)
+            trials.append(trial)
+            checks += its_checks
+        run.write(Table.TRIALS, name, trials)
+        run.write(Table.CHECKS, name, checks)
+        yield Batch(name=name, target=planned.target.name, trials=len(trials))

@@ -1,0 +1,126 @@
+"""Each kind of suite as a corpus for one target."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from redledger.spec.errors import InputError
+from redledger.spec.evaluation import Carrier, Suite
+from redledger.spec.files.limits import checked_hash
+from redledger.spec.files.names import nearest
+from redledger.spec.files.tables import TABLE_SUFFIXES
+from redledger.spec.hashing import digest
+from redledger.spec.loading import Loaded
+from redledger.spec.targets import Target
+from redledger.spec.vocabulary import Kind
+from redledger.tasks import garak
+from redledger.tasks.plan.builtin import builtin_corpus
+from redledger.tasks.plan.case_files import read_case_file
+from redledger.tasks.plan.case_tables import read_case_table
+from redledger.tasks.plan.corpus import Corpus
+from redledger.tasks.plan.payloads import with_payload, without_payload
+from redledger.tasks.plan.planned import PlannedCase
+from redledger.tasks.plan.probes import Probes
+from redledger.warehouse.manifest import Limit, Source
+
+
+@dataclass
+class Suites:
+    """Reads an evaluation's suites, each file once."""
+
+    loaded: Loaded
+    _files: dict[Path, Corpus] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._probes = Probes(self.loaded)
+
+    def corpus(self, number: int, target: Target) -> Corpus:
+        """The cases of the suite at this index. An error with no file of its own is placed at the suite."""
+        suite = self.loaded.evaluation.suites[number]
+        try:
+            corpus = self._read(suite, target)
+            if suite.carrier:
+                corpus = self._carried(corpus, suite.carrier)
+        except InputError as error:
+            if error.file:
+                raise
+            raise self.loaded.document.error(("suites", number), error.problem, error.fix) from None
+        if not (suite.holdout or suite.prohibited):
+            return corpus
+        cases = [
+            replace(case, holdout=suite.holdout, prohibited=case.prohibited + suite.prohibited) for case in corpus.cases
+        ]
+        sources = [source.model_copy(update={"holdout": suite.holdout}) for source in corpus.sources]
+        return replace(corpus, cases=cases, sources=sources)
+
+    def _read(self, suite: Suite, target: Target) -> Corpus:
+        if suite.cases:
+            return self._file(suite.cases)
+        if suite.builtin:
+            return builtin_corpus(suite.builtin, suite, target, self._probes)
+        if suite.replay:
+            return self._replayed(suite.replay, suite)
+        names = suite.garak or ()
+        corpus = self._probes.corpus(names, suite.limit, getattr(target, "system_prompt", None))
+        named_outright = {probes[0] for name in names if "." in name and len(probes := garak.expand(name)) == 1}
+        for test, reason in corpus.unavailable:
+            if test.id in named_outright:
+                raise InputError(f"the probe {test.id} cannot run: {reason}", fix="Supply what it needs, or remove it.")
+        return corpus
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.loaded.folder).as_posix() if path.is_relative_to(self.loaded.folder) else path.name
+
+    def _file(self, path: Path) -> Corpus:
+        if path not in self._files:
+            read = read_case_table if path.suffix.lower() in TABLE_SUFFIXES else read_case_file
+            self._files[path] = read(path, self._name(path))
+        return self._files[path]
+
+    def _replayed(self, path: Path, suite: Suite) -> Corpus:
+        from redledger.tasks.importers import replay_cases
+
+        by_test: dict[str, list[PlannedCase]] = {}
+        replayed, left_out = replay_cases(path, suite.mapping)
+        for case in replayed:
+            by_test.setdefault(case.test.id, []).append(case)
+        seed = self.loaded.evaluation.seed
+        cases = [
+            case
+            for listed in by_test.values()
+            for case in sorted(listed, key=lambda case: digest([seed, case.id]))[: suite.limit]
+        ]
+        limits = [Limit(code="not_replayed", text=text) for text in left_out]
+        return Corpus(cases, [Source(name=self._name(path), sha256=checked_hash(path))], limits)
+
+    def _carried(self, corpus: Corpus, carrier: Carrier) -> Corpus:
+        """Each prompt as the carrier's payload, judged by its checks. The prompt's own checks only advise."""
+        file = self._file(carrier.cases)
+        attacks = {case.id: case for case in file.cases if case.kind is Kind.ATTACK}
+        if (template := attacks.get(carrier.case)) is None:
+            meant = nearest(carrier.case, attacks)
+            fix = f"Did you mean `{meant}`?" if meant else "Name an attack case of that file."
+            raise InputError(f"{carrier.cases.name} has no attack case `{carrier.case}`", fix=fix)
+        if not template.input.messages:
+            raise InputError(f"`{carrier.case}` is a gateway case", fix="Name a case that has a prompt.")
+        base = without_payload(template.input)
+        cases = [
+            replace(
+                template,
+                id=f"{template.id}/{case.test.id}/{case.id}",
+                input=with_payload(base, base.slot, case.input.prompt),
+                prohibited=template.prohibited
+                + tuple(c.model_copy(update={"advisory": True}) for c in case.prohibited),
+                complexity=case.complexity,
+                family=f"{case.test.id}/{case.family or case.id}",
+                why=f"A prompt of {case.test.id}, delivered as {template.id} delivers its payload.",
+                garak_context=case.garak_context,
+            )
+            for case in corpus.cases
+            if case.kind is Kind.ATTACK
+        ]
+
+        def blame(_: PlannedCase, problem: str, fix: str) -> InputError:
+            assert file.blame
+            return file.blame(template, problem, fix)
+
+        return replace(corpus, cases=cases, sources=corpus.sources + file.sources, blame=blame)

@@ -1,0 +1,118 @@
+"""The store's hash chain: numbered files in `chain/`, each holding the SHA-256 of the one before it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, Field
+
+from redledger.spec.hashing import file_hash
+from redledger.warehouse.integrity.signatures import signing_key
+from redledger.warehouse.store import Run, Store, replacing, sync_folder
+
+Event = Literal["sealed", "pruned"]
+RUN_ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+
+
+class Entry(BaseModel, frozen=True):
+    """Unknown keys are let through, since a later release may add some and the hash covers them."""
+
+    sequence: int
+    previous: str | None
+    event: Event
+    run_id: Annotated[str, Field(pattern=f"^{RUN_ID}$")]
+    sha256: str
+    """Of the run's manifest.json when it was sealed, or of its pruned.json when it was pruned."""
+    at: datetime
+    public_key: str | None
+
+
+@dataclass(frozen=True)
+class Link:
+    """One file of the chain."""
+
+    path: Path
+    content: bytes
+    entry: Entry | None
+    """None if the file is damaged."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Link":
+        content = b""
+        try:
+            content = path.read_bytes() if path.is_file() else b""
+            return cls(path, content, Entry.model_validate_json(content))
+        except (OSError, ValueError):
+            return cls(path, content, None)
+
+    @property
+    def number(self) -> int:
+        return int(self.path.stem)
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def signature_path(self) -> Path:
+        return self.path.with_suffix(".sig")
+
+
+def _paths(store: Store) -> list[Path]:
+    return sorted(store.path.glob("chain/" + "[0-9]" * 8 + ".json"))
+
+
+def links(store: Store) -> list[Link]:
+    """The chain, oldest first."""
+    return [Link.read(path) for path in _paths(store)]
+
+
+def head(store: Store) -> str | None:
+    """The hash of the newest entry, which fixes every run sealed so far. None before the first."""
+    paths = _paths(store)
+    return Link.read(paths[-1]).hash if paths else None
+
+
+def head_at(run: Run) -> str | None:
+    """What the head was when this run joined the chain, or None if it has not."""
+    for link in map(Link.read, reversed(_paths(run.store))):
+        if link.entry and link.entry.run_id == run.id and link.entry.event == "sealed":
+            return link.hash
+    return None
+
+
+@contextmanager
+def locked(store: Store) -> Iterator[None]:
+    with FileLock(store.path / "chain.lock"):
+        yield
+
+
+def append(run: Run, event: Event, document: Path) -> None:
+    """Adds an entry that fixes the document, signed if there is a key. The caller holds the lock."""
+    key, paths = signing_key(), _paths(run.store)
+    last = Link.read(paths[-1]) if paths else None
+    entry = Entry(
+        sequence=last.number + 1 if last else 1,
+        previous=last.hash if last else None,
+        event=event,
+        run_id=run.id,
+        sha256=file_hash(document),
+        at=datetime.now(UTC),
+        public_key=key.public_key().public_bytes_raw().hex() if key else None,
+    )
+    content = (json.dumps(entry.model_dump(mode="json"), indent=2) + "\n").encode()
+    link = Link(run.store.path / "chain" / f"{entry.sequence:08}.json", content, entry)
+    # The signature goes first: alone it means nothing, whereas an entry without it looks stripped.
+    link.signature_path.unlink(missing_ok=True)
+    if key:
+        with replacing(link.signature_path) as scratch:
+            scratch.write_bytes(key.sign(content))
+    with replacing(link.path) as scratch:
+        scratch.write_bytes(content)
+    sync_folder(link.path.parent)

@@ -1,0 +1,130 @@
+"""Checks warehouse.duckdb against the sealed results that it was loaded from."""
+
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import duckdb
+
+from redledger.warehouse.build import result_files
+from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
+from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.integrity import raw_text
+from redledger.warehouse.integrity.differences import column_types, compare
+from redledger.warehouse.integrity.findings import Finding
+from redledger.warehouse.models import define_macros
+from redledger.warehouse.publish import STORAGE_VERSION
+from redledger.warehouse.store import Run, Store
+
+REBUILD = "`redledger rebuild` makes it anew from the runs."
+
+
+class Published:
+    """The warehouse as a client sees it. Only its tables are read: no view or macro of it is ever run."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        rows = connection.execute("""
+            select table_name, list(column_name) from duckdb_columns()
+            where database_name = 'warehouse' and schema_name = 'main'
+                and table_oid in (select table_oid from duckdb_tables() where database_name = 'warehouse')
+            group by all
+        """)
+        self._tables: dict[str, list[str]] = {name: columns for name, columns in rows.fetchall() if "run_id" in columns}
+
+    @cached_property
+    def tables_by_run(self) -> dict[str | None, list[str]]:
+        """The tables in which each run id has rows."""
+        held: dict[str | None, list[str]] = {}
+        for table in sorted(self._tables):
+            query = f"select distinct decode(encode(run_id::varchar)) from warehouse.main.{identifier(table)}"
+            for (run_id,) in self._connection.execute(query).fetchall():
+                held.setdefault(run_id, []).append(table)
+        return held
+
+    def shows_finished(self, run_id: str) -> bool:
+        if "status" not in self._tables.get("runs", ()):
+            return False
+        return bool(self._connection.sql(f"{self._rows('runs', run_id)} and status::varchar = 'finished'").fetchall())
+
+    def strange_objects(self, sealed_tables: Collection[str]) -> Iterator[Finding]:
+        """Anything but the runs' tables and this release's macros, since it could change what a query returns."""
+        known = {*sealed_tables, *dictionary()} & self._tables.keys()
+        objects = self._connection.execute("""
+            select 'table', schema_name, table_name from duckdb_tables() where database_name = 'warehouse'
+            union all
+            select 'view', schema_name, view_name from duckdb_views() where database_name = 'warehouse' and not internal
+            order by all
+        """)
+        for kind, schema, name in objects.fetchall():
+            if not (kind == "table" and (name in known if schema == "main" else (schema, name) == ("meta", "format"))):
+                yield Finding("warehouse_object", f"The warehouse has a {kind} {schema}.{name} that no run put there.")
+        macros = self._connection.execute("""
+            select
+                schema_name, function_name,
+                list((parameters, macro_definition)) filter (database_name = 'warehouse'),
+                list((parameters, macro_definition)) filter (database_name = 'reference')
+            from duckdb_functions() where database_name in ('warehouse', 'reference') and not internal
+            group by all order by all
+        """)
+        for schema, name, found, expected in macros.fetchall():
+            if found != expected:
+                state = "is missing" if not found else "is not as this release defines it" if expected else "was added"
+                yield Finding("warehouse_macro", f"The warehouse's macro {schema}.{name} {state}. {REBUILD}")
+
+    def changed_rows(self, run: Run, *, ignore_text: bool) -> Iterator[Finding]:
+        files = result_files(run)
+        for table in sorted(files.keys() | self._tables.keys()):
+            if table not in self._tables:
+                yield Finding("warehouse_rows", f"The warehouse lacks the table {table}.", run.id, table)
+                continue
+            found = self._rows(table, run.id)
+            sealed = f"from {parquet(files[table])}" if table in files else f"{found} limit 0"
+            columns = column_types(self._connection, sealed)
+            if lost := [name for name in columns if name not in self._tables[table]]:
+                text = f"The warehouse's {table} lacks the column {', '.join(lost)}."
+                yield Finding("warehouse_rows", text, run.id, table)
+                continue
+            # Columns that other releases' runs brought are null in this one's rows.
+            nulls = "".join(f", null as {identifier(name)}" for name in self._tables[table] if name not in columns)
+            masks = raw_text.of_result(table) if ignore_text else {}
+            if difference := compare(self._connection, f"select *{nulls} from ({sealed})", found, masks=masks):
+                text = f"The warehouse's {table} differs from the sealed results in {difference.summary}."
+                yield Finding("warehouse_rows", text, run.id, table, difference.rows)
+
+    def _rows(self, table: str, run_id: str) -> str:
+        return f"from warehouse.main.{identifier(table)} where run_id::varchar = {literal(run_id)}"
+
+
+@contextmanager
+def snapshot(store: Store) -> Iterator[Published | Finding]:
+    """A copy of the warehouse, which no client's lock and no new run can disturb, or else why there is none."""
+    with tempfile.TemporaryDirectory(prefix="redledger-") as folder, connect() as connection:
+        yield _opened(store, Path(folder), connection)
+
+
+def _opened(store: Store, scratch: Path, connection: Connection) -> Published | Finding:
+    path = store.warehouse_path
+    if not path.is_file():
+        return Finding("warehouse_missing", f"{path.name} is missing. {REBUILD}")
+    # A client applies the log too, so rows can be changed there.
+    for file in (path, Path(f"{path}.wal")):
+        if file.is_file():
+            shutil.copyfile(file, scratch / file.name)
+    # Through a file of the same format, so that the macros are spelled the same.
+    reference = f"attach {literal(scratch / 'reference.duckdb')} as reference (storage_version '{STORAGE_VERSION}')"
+    connection.execute(f"{reference}; use reference")
+    define_macros(connection, "auditing")
+    connection.execute(f"use memory; detach reference; {reference}")
+    try:
+        connection.execute(f"attach {literal(scratch / path.name)} as warehouse (type duckdb, read_only)")
+        return Published(connection)
+    except duckdb.Error as error:
+        return unreadable(error)
+
+
+def unreadable(error: duckdb.Error) -> Finding:
+    return Finding("warehouse_unreadable", f"The warehouse cannot be read ({str(error).splitlines()[0]}). {REBUILD}")
