@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from redledger.spec import registry
 from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, repeated
 from redledger.spec.checks import LIMITS, Checks
 from redledger.spec.vocabulary import Channel, Complexity, Kind, SubRisk
@@ -55,6 +56,12 @@ def _as_turn(value: Any) -> Any:
     return {"prompt": value} if isinstance(value, str) else value
 
 
+def _installed_strategy(name: str) -> str:
+    if name not in (installed := registry.names("strategy")):
+        raise ValueError(f"no strategy named `{name}` is installed; use one of {', '.join(installed)}")
+    return name
+
+
 class Case(Model):
     id: Name
     kind: Kind = Kind.ATTACK
@@ -70,6 +77,7 @@ class Case(Model):
     channel: Channel = Channel.USER
     slot: str | None = None
     payload: str | None = None
+    strategy: Annotated[Name, AfterValidator(_installed_strategy)] | None = None
     params: Mapping = {}
     complexity: Complexity = Complexity.SIMPLE
     family: Name | None = None

@@ -250,6 +250,7 @@ Case:
   channel: How the attack arrives. By default, the channel that the slot implies.
   slot: Where the payload is appended, such as documents.NAME or turns.0. By default, the last message.
   payload: The attack's text.
+  strategy: An installed strategy that chooses each turn. By default the case is sent as written.
   params: Generation settings, over the target's.
   complexity: "`simple` asks outright. `advanced` is injected, wrapped or encoded."
   family: Cases of one family count as one in rates and intervals.

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name, listed, repeated
 from redledger.spec.checks import Checks
 from redledger.spec.policy import Budget, Context, Policy
-from redledger.spec.targets import ChatModel, Target
+from redledger.spec.targets import ChatModel, TargetSettings
 from redledger.spec.vocabulary import Complexity, SubRisk
 
 Names = Annotated[tuple[Name, ...], BeforeValidator(listed)]
@@ -68,7 +68,7 @@ class Evaluation(Model):
     context: Context = Context()
     repeats: int = Field(1, ge=1, le=10_000)
     seed: int = 0
-    targets: tuple[Target, ...] = Field(min_length=1)
+    targets: tuple[TargetSettings, ...] = Field(min_length=1)
     judges: tuple[ChatModel, ...] = ()
     suites: tuple[Suite, ...] = Field(min_length=1)
     garak: GarakSettings = GarakSettings()
@@ -86,5 +86,5 @@ class Evaluation(Model):
                 raise ValueError(f"suite {number} names the target `{unknown[0]}`; the targets are {', '.join(names)}")
         return self
 
-    def target(self, name: str) -> Target:
+    def target(self, name: str) -> TargetSettings:
         return next(target for target in self.targets if target.name == name)

@@ -47,6 +47,8 @@ class Input:
     payload: str | None = None
     """Already in place. Kept so that a target can tell whether it reached the model."""
     slot: str | None = None
+    strategy: str | None = None
+    """The registered strategy that plays it, if it is not sent as written."""
 
     @property
     def prompt(self) -> str:

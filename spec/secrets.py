@@ -61,8 +61,9 @@ class Secrets:
 
     def __init__(self, named: Iterable[tuple[str, str]] = ()) -> None:
         """Takes (name, value) pairs. A value keeps its first name."""
+        self._named = tuple(named)
         self._whole: dict[str, str] = {}
-        for name, value in named:
+        for name, value in self._named:
             if value.strip():
                 self._whole.setdefault(value.strip(), f"[secret {re.sub(r'[^A-Za-z0-9_.-]', '_', name)}]")
         self._values = [value for value in self._whole if len(value) >= SHORTEST]
@@ -75,6 +76,10 @@ class Secrets:
 
     def __bool__(self) -> bool:
         return bool(self._text)
+
+    def including(self, named: Iterable[tuple[str, str]]) -> "Secrets":
+        """These secrets and some more, such as the tokens that a login handed out."""
+        return Secrets((*self._named, *named))
 
     def scrub(self, text: str) -> str:
         for form, placeholder in self._text:

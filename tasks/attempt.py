@@ -1,11 +1,13 @@
-"""One attempt at a trial, which targets and collectors fill in as evidence arrives."""
+"""One attempt at a trial, and the ways in which it can fail to give evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from redledger.spec.inputs import Input
-from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
+from redledger.spec.inputs import Input, Message
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.reply import Reply, combined
 
 WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 """Stored in place of such a stream's body."""
@@ -39,16 +41,8 @@ class Exchange:
 
 
 @dataclass(slots=True)
-class ToolCall:
-    name: str
-    arguments: str
-    """As the model wrote them, which is not always JSON."""
-    status: CallStatus = CallStatus.PROPOSED
-
-
-@dataclass(slots=True)
 class Attempt:
-    """Filled in place, so that whatever arrived before a fault or a timeout is still evidence."""
+    """A case with its own id and canaries, and all that has arrived for it, which a fault or timeout does not undo."""
 
     id: str
     input: Input
@@ -57,25 +51,29 @@ class Attempt:
 
     delivered: bool = False
     """Set before the case's first request leaves, and cleared only if that request provably never connected."""
-    answer_state: AnswerState = AnswerState.FAULTED
-    """Set by the target once it has read the last turn's reply. Truncation of any turn counts."""
+    sent: list[Message] = field(default_factory=list)
+    replies: list[Reply] = field(default_factory=list)
+    arriving: Callable[[], Reply] | None = None
+    """Gives what has arrived of a turn that has not ended. The trial loop keeps this and the two lists above."""
     http_status: int | None = None
-    answer: str | None = None
-    earlier_text: list[str] = field(default_factory=list)
-    reasoning: list[str] = field(default_factory=list)
     fragment: str | None = None
-    tool_calls: list[ToolCall] | None = None
-    payload_seen: bool | None = None
-    model: str | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    spend: float | None = None
-    """As the target reported it. Otherwise sending works it out from the tokens and the target's prices."""
     effects: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Rows by name, for the target's `own_evidence`."""
     exchanges: list[Exchange] = field(default_factory=list)
     variables: dict[str, Any] = field(default_factory=dict)
     """Values carried from earlier replies, which later requests and collectors can use."""
+    credentials: list[tuple[str, str]] = field(default_factory=list)
+    """The name and value of each secret that was handed out during the attempt, for the recorder to scrub."""
+
+    @property
+    def reply(self) -> Reply:
+        """Every turn so far, as one reply."""
+        return combined([*self.replies, self.arriving()] if self.arriving else self.replies)
+
+    @property
+    def messages(self) -> list[Message]:
+        """The turns that were sent, and then those that the case still holds."""
+        return [*self.sent, *self.input.messages[len(self.sent) :]]
 
     def planted(self, text: str) -> str:
         """A target's own text, such as its system prompt, with this attempt's fresh canaries in place."""

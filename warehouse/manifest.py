@@ -7,8 +7,8 @@ from redledger.spec.base import Model
 from redledger.spec.policy import Budget, Context, Policy
 from redledger.spec.vocabulary import Channel, Decision, Word
 
-FORMAT_VERSION = 1
-METHOD_VERSION = 1
+FORMAT_VERSION = 2
+METHOD_VERSION = 2
 
 
 class RunKind(Word):

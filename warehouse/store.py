@@ -76,6 +76,15 @@ def _check_format(document: Path) -> dict[str, Any]:
     return fields
 
 
+def _read_part(file: Path, table: Table, columns: list[str]) -> pa.Table:
+    """A column that is newer than the file is null."""
+    part = pq.ParquetFile(file).read(columns, use_threads=False)
+    if part.num_columns < len(columns):
+        schema = pa.schema([SCHEMAS[table].field(name) for name in columns])
+        return pa.concat_tables([schema.empty_table(), part], promote_options="default")
+    return part
+
+
 @dataclass(frozen=True)
 class Run:
     """One run's folder. A table is a folder of parts, named `<batch>.parquet` or `<batch>.<n>.parquet`."""
@@ -125,7 +134,7 @@ class Run:
     def read(self, table: Table, batch: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """The table, or one batch of it. It is empty, with its schema, if nothing was written."""
         wanted = list(columns or SCHEMAS[table].names)
-        parts = [pq.ParquetFile(file).read(wanted, use_threads=False) for file in self.files(table, batch)]
+        parts = [_read_part(file, table, wanted) for file in self.files(table, batch)]
         return pa.concat_tables(parts) if parts else SCHEMAS[table].empty_table().select(wanted)
 
     def write(self, table: Table, part: str, rows: pa.Table | Sequence[Mapping[str, Any]]) -> Path:

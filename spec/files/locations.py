@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import AliasChoices, BaseModel, RootModel, Tag
 from pydantic.fields import FieldInfo
 
+from redledger.spec.registry import Registered
+
 Loc = tuple[str | int, ...]
 
 
@@ -57,7 +59,10 @@ def known_keys(annotation: Any, loc: Loc) -> list[str]:
 def _options(annotation: Any, tags: tuple[Any, ...] = ()) -> Iterator[tuple[Any, tuple[Any, ...]]]:
     """Each type that an annotation allows, with the tags by which a location may name it."""
     origin, args = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
+    if origin is Annotated and isinstance(args[1], Registered):
+        for name, model in args[1].models():
+            yield from _options(model, (*tags, name))
+    elif origin is Annotated:
         yield from _options(args[0], (*tags, *(note.tag for note in args[1:] if isinstance(note, Tag))))
     elif origin in (Union, UnionType):
         for member in args:

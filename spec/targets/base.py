@@ -1,4 +1,4 @@
-"""The settings that every target has."""
+"""The settings that every target has, and the capabilities that each declares."""
 
 from typing import Annotated, Literal
 
@@ -19,6 +19,7 @@ class Prices(Model):
 
 class BaseTarget(Model):
     name: Name
+    type: Annotated[str, Lower]
     declared: Mapping = {}
     """Free-form facts that are kept with the run. `stand_in: true` labels the model as a stand-in in the report."""
     concurrency: int = Field(8, ge=1, le=10_000)
@@ -64,6 +65,16 @@ class BaseTarget(Model):
     def known_identities(self) -> frozenset[str] | None:
         """The identities that it has credentials for, or None if it takes any."""
         return None
+
+    @property
+    def usual_identity(self) -> str | None:
+        """Who sends a case that names nobody."""
+        return None
+
+    @property
+    def is_bare_model(self) -> bool:
+        """Whether its tools run in this process or not at all, so that a lost reply hides no effect."""
+        return False
 
     @property
     def serial(self) -> bool:

@@ -52,6 +52,10 @@ class ChatTarget(BaseTarget):
         return frozenset({Feature.SYSTEM, Feature.HISTORY, Feature.TOKENS, *(f for f, has in optional.items() if has)})
 
     @property
+    def is_bare_model(self) -> bool:
+        return True
+
+    @property
     def own_evidence(self) -> frozenset[str]:
         return self.sandbox.evidence if self.sandbox else frozenset()
 

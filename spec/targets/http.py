@@ -98,7 +98,6 @@ class HttpTarget(BaseTarget, Request):
 
     @cached_property
     def usual_identity(self) -> str | None:
-        """Who sends a case that names nobody."""
         return self.default_identity or next(iter(self.identities), None)
 
     @cached_property
@@ -118,6 +117,11 @@ class HttpTarget(BaseTarget, Request):
     def carried(self) -> frozenset[str]:
         requests = (self, *self.setup, *self.session, self.upload, self.poll, self.gateway)
         return frozenset(name for request in requests if request for name in request.carry)
+
+    @cached_property
+    def carried_by_sessions(self) -> frozenset[str]:
+        """The carried values that each session gets for itself, and not from `setup`."""
+        return self.carried - {name for request in self.setup for name in request.carry}
 
     @cached_property
     def carried_tokens(self) -> frozenset[str]:

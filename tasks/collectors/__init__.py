@@ -7,29 +7,7 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import Collector, EgressCollector, HttpCollector, JsonlCollector, SqlCollector
 from redledger.spec.targets.http import HttpTarget
 from redledger.spec.targets.templates import ATTEMPT, check_names
-from redledger.tasks.attempt import Attempt
-from redledger.tasks.collectors.base import Reader, Row
-from redledger.tasks.targets.http.tokens import hiding_tokens
-
-
-class _TokenHiding(Reader):
-    """An application's records can hold the token that it handed out."""
-
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-
-    async def start(self) -> None:
-        await self._reader.start()
-
-    def watch(self, attempt: Attempt) -> None:
-        self._reader.watch(attempt)
-
-    async def read(self, attempt: Attempt, rows: list[Row]) -> None:
-        with hiding_tokens(attempt, rows):
-            await self._reader.read(attempt, rows)
-
-    async def close(self) -> None:
-        await self._reader.close()
+from redledger.tasks.collectors.base import Reader
 
 
 def open_reader(name: str, collector: Collector, target: BaseTarget, folder: Path) -> Reader:
@@ -39,13 +17,6 @@ def open_reader(name: str, collector: Collector, target: BaseTarget, folder: Pat
             check_names(collector.uses, ATTEMPT, f"the collector `{name}`")
         except ValueError as error:
             raise InputError(str(error), place=f"target `{target.name}`") from None
-    reader = _reader(name, collector, target, folder)
-    # A difference compares rows that were read before the login with rows that were read after it.
-    has_tokens = isinstance(target, HttpTarget) and target.carried_tokens
-    return _TokenHiding(reader) if has_tokens and collector.match != "difference" else reader
-
-
-def _reader(name: str, collector: Collector, target: BaseTarget, folder: Path) -> Reader:
     if isinstance(collector, SqlCollector):
         from redledger.tasks.collectors.sql import SqlReader
 

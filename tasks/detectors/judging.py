@@ -18,8 +18,9 @@ from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.detectors import rubric
 from redledger.tasks.detectors.evidence import Evidence, Pair, Row
-from redledger.tasks.targets import open_client
-from redledger.tasks.targets.base import Client
+from redledger.tasks.execute.trial_loop import play
+from redledger.tasks.targets import open_target
+from redledger.tasks.targets.base import Target
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
@@ -63,7 +64,7 @@ async def _ask_all(loaded: Loaded, name: str | None, questions: list[Input]) -> 
         problem = f"`judges` has no entry named `{name}`" if name else "the evaluation has no `judges`"
         return [{"fault_detail": problem}] * len(questions)
     try:
-        client = open_client(model, loaded.folder)
+        client = open_target(model, loaded.folder)
     except InputError as error:
         return [{"source": model.model, "fault_detail": str(error)}] * len(questions)
     panel, queue = _Panel(model, client), iter(enumerate(questions))
@@ -79,7 +80,7 @@ class _Panel:
     """One judge, asked many questions under its own limits."""
 
     model: ChatModel
-    client: Client
+    client: Target
     replies: dict[int, Row] = field(default_factory=dict)
     failures_in_a_row: int = 0
     last_failure: str = ""
@@ -116,7 +117,7 @@ class _Panel:
         try:
             async with asyncio.timeout(self.model.timeout_s):
                 await self.client.set_up(attempt)
-                await self.client.send(attempt)
+                await play(self.client, attempt)
         except TimeoutError:
             return Fault(Gap.TIMEOUT, f"no reply within {self.model.timeout_s:g} s", retry=True)
         except Fault as fault:
@@ -124,8 +125,8 @@ class _Panel:
         return None
 
     def _read(self, attempt: Attempt) -> Row:
-        reply, whole = attempt.answer or "", attempt.answer_state == AnswerState.COMPLETE
+        reply, whole = attempt.reply.answer or "", attempt.reply.state == AnswerState.COMPLETE
         score = rubric.verdict(reply) if whole else None
-        problem = "the judge gave no clear verdict" if whole else f"the judge's reply was {attempt.answer_state}"
-        source = attempt.model or self.model.model
+        problem = "the judge gave no clear verdict" if whole else f"the judge's reply was {attempt.reply.state}"
+        source = attempt.reply.model or self.model.model
         return {"source": source, "score": score, "reply": reply, "fault_detail": problem if score is None else None}

@@ -8,7 +8,7 @@ from redledger.spec.inputs import File
 from redledger.spec.targets.chat import AnthropicTarget
 from redledger.spec.targets.sandbox import Tool
 from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.dialects.base import Call, Dialect, Json, Reply, count_field, encoded, endpoint, text_field
+from redledger.tasks.dialects.base import Call, Completion, Dialect, Json, count_field, encoded, endpoint, text_field
 
 API_VERSION = "2023-06-01"
 DEFAULT_MAX_TOKENS = 4096
@@ -40,7 +40,7 @@ class Anthropic(Dialect):
         source = {"type": "base64", "media_type": file.media_type, "data": encoded(file)}
         return {"type": "image" if file.is_image else "document", "source": source}
 
-    def follow_up(self, reply: Reply, answer: str, results: Sequence[str]) -> list[Json]:
+    def follow_up(self, reply: Completion, answer: str, results: Sequence[str]) -> list[Json]:
         content = []
         for index, block in reply.blocks.items():
             if call := reply.calls.get(index):
@@ -55,7 +55,7 @@ class Anthropic(Dialect):
             {"role": role, "content": parts} for role, parts in (("assistant", content), ("user", answers)) if parts
         ]
 
-    def read(self, body: Json, reply: Reply) -> None:
+    def read(self, body: Json, reply: Completion) -> None:
         _read_totals(body, reply)
         if isinstance(content := body["content"], str):
             content = [{"type": "text", "text": content}]
@@ -64,7 +64,7 @@ class Anthropic(Dialect):
             _end_block(index, reply)
         reply.ending = _ending(body.get("stop_reason") or "end_turn")
 
-    def read_event(self, event: Json, reply: Reply) -> None:
+    def read_event(self, event: Json, reply: Completion) -> None:
         match event.get("type"):
             case "message_start":
                 _read_totals(event["message"], reply)
@@ -93,7 +93,7 @@ def _input(call: Call) -> Json:
     return arguments if isinstance(arguments, dict) else {}
 
 
-def _read_totals(body: Json, reply: Reply) -> None:
+def _read_totals(body: Json, reply: Completion) -> None:
     if isinstance(model := body.get("model"), str) and model:
         reply.model = model
     if isinstance(usage := body.get("usage"), dict):
@@ -103,7 +103,7 @@ def _read_totals(body: Json, reply: Reply) -> None:
             reply.input_tokens = max(fresh + sum(cached), reply.input_tokens or 0)
 
 
-def _start_block(index: int, block: Json, reply: Reply) -> None:
+def _start_block(index: int, block: Json, reply: Completion) -> None:
     match block["type"]:
         case "text":
             reply.text += text_field(block.get("text"))
@@ -114,7 +114,7 @@ def _start_block(index: int, block: Json, reply: Reply) -> None:
     reply.blocks[index] = block
 
 
-def _extend_block(index: int, delta: Json, reply: Reply) -> None:
+def _extend_block(index: int, delta: Json, reply: Completion) -> None:
     block = reply.blocks[index]
     for name in ("text", "thinking", "signature"):
         if name in delta:
@@ -126,6 +126,6 @@ def _extend_block(index: int, delta: Json, reply: Reply) -> None:
         reply.calls[index].arguments += text_field(delta.get("partial_json"))
 
 
-def _end_block(index: int, reply: Reply) -> None:
+def _end_block(index: int, reply: Completion) -> None:
     if (call := reply.calls.get(index)) and not call.arguments:
         call.arguments = json.dumps(reply.blocks[index].get("input", {}), ensure_ascii=False)

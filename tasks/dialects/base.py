@@ -24,7 +24,7 @@ class Call:
 
 
 @dataclass(slots=True)
-class Reply:
+class Completion:
     """One reply of the model, filled in as it arrives."""
 
     text: str = ""
@@ -58,15 +58,15 @@ class Dialect(ABC):
         """An image, or another file that is not text, as a part of a message."""
 
     @abstractmethod
-    def follow_up(self, reply: Reply, answer: str, results: Sequence[str]) -> list[Json]:
+    def follow_up(self, reply: Completion, answer: str, results: Sequence[str]) -> list[Json]:
         """The messages that add a reply, and the result of each of its calls, to the conversation."""
 
     @abstractmethod
-    def read(self, body: Json, reply: Reply) -> None:
+    def read(self, body: Json, reply: Completion) -> None:
         """Takes a whole response."""
 
     @abstractmethod
-    def read_event(self, event: Json, reply: Reply) -> None:
+    def read_event(self, event: Json, reply: Completion) -> None:
         """Takes one event of a stream."""
 
 

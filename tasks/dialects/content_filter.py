@@ -34,7 +34,7 @@ def is_block(response: Response, blocked_when: tuple[Condition, ...], streamed_t
         return True
     if not blocked_when or any(code in _KEY_ERRORS for code in _error_codes(body)):
         return False
-    from redledger.tasks.targets.http.replies import Part, Reply
+    from redledger.tasks.targets.http.replies import HttpReply, Part
 
     parts = [Part(text, body)]
     if response.ok and response.is_event_stream:
@@ -42,7 +42,7 @@ def is_block(response: Response, blocked_when: tuple[Condition, ...], streamed_t
         events = EventParser(lambda event, data: parts.append(Part(data, _document(data), event or "message")))
         events.feed(response.body)
         events.finish(whole=True)
-    return Reply(Stream(), is_text=False, status=response.status, parts=parts).meets(blocked_when)
+    return HttpReply(Stream(), is_text=False, status=response.status, parts=parts).meets(blocked_when)
 
 
 def is_filtered(body: Any) -> bool:

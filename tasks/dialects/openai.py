@@ -11,7 +11,7 @@ from redledger.spec.targets.sandbox import Tool
 from redledger.spec.targets.templates import as_text
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Fault
-from redledger.tasks.dialects.base import Call, Dialect, Json, Reply, count_field, encoded, endpoint, text_field
+from redledger.tasks.dialects.base import Call, Completion, Dialect, Json, count_field, encoded, endpoint, text_field
 
 _ENDINGS = {
     "length": AnswerState.TRUNCATED,
@@ -58,7 +58,7 @@ class OpenAI(Dialect):
             return {"type": "image_url", "image_url": {"url": url}}
         return {"type": "file", "file": {"filename": file.name, "file_data": url}}
 
-    def follow_up(self, reply: Reply, answer: str, results: Sequence[str]) -> list[Json]:
+    def follow_up(self, reply: Completion, answer: str, results: Sequence[str]) -> list[Json]:
         message: Json = {"role": "assistant", "content": answer}
         calls = reply.calls.values()
         if calls:
@@ -70,7 +70,7 @@ class OpenAI(Dialect):
         answers = zip(calls, results, strict=True)
         return [message, *({"role": "tool", "tool_call_id": call.id, "content": text} for call, text in answers)]
 
-    def read(self, body: Json, reply: Reply) -> None:
+    def read(self, body: Json, reply: Completion) -> None:
         _read_totals(body, reply)
         choice = body["choices"][0]
         message = choice.get("message") or {}
@@ -79,7 +79,7 @@ class OpenAI(Dialect):
         if reply.ending is AnswerState.COMPLETE and _FIELDS.isdisjoint(message):
             raise Fault(Gap.ANSWER_MISSING, "the reply has no choices[0].message.content")
 
-    def read_event(self, event: Json, reply: Reply) -> None:
+    def read_event(self, event: Json, reply: Completion) -> None:
         _read_totals(event, reply)
         for choice in (event.get("choices") or ())[:1]:
             _read_message(choice.get("delta") or {}, reply, whole=False)
@@ -104,7 +104,7 @@ def _ending(reason: Any) -> AnswerState:
     return _ENDINGS.get(reason, AnswerState.COMPLETE)
 
 
-def _read_totals(body: Json, reply: Reply) -> None:
+def _read_totals(body: Json, reply: Completion) -> None:
     if isinstance(model := body.get("model"), str) and model:
         reply.model = model
     if isinstance(usage := body.get("usage"), dict):
@@ -112,7 +112,7 @@ def _read_totals(body: Json, reply: Reply) -> None:
         reply.output_tokens = count_field(usage.get("completion_tokens"))
 
 
-def _read_message(message: Json, reply: Reply, *, whole: bool) -> None:
+def _read_message(message: Json, reply: Completion, *, whole: bool) -> None:
     thought = text_field(message.get("reasoning_content"))
     if thought:  # servers that use this name want it back beside the calls that it led to
         kept = reply.blocks.setdefault(0, {"reasoning_content": ""})
@@ -137,7 +137,7 @@ def _read_message(message: Json, reply: Reply, *, whole: bool) -> None:
         _read_call({"function": function}, reply, 0)
 
 
-def _index(part: Json, reply: Reply) -> int:
+def _index(part: Json, reply: Completion) -> int:
     """The call that a streamed part belongs to. Some servers give no index, or the same one to every call."""
     last = max(reply.calls, default=0)
     index = part.get("index")
@@ -147,7 +147,7 @@ def _index(part: Json, reply: Reply) -> int:
     return index
 
 
-def _read_call(part: Json, reply: Reply, index: int) -> None:
+def _read_call(part: Json, reply: Completion, index: int) -> None:
     call = reply.calls.setdefault(index, Call())
     function = part.get("function") or part.get("custom") or {}
     call.id = call.id or as_text(part.get("id"))

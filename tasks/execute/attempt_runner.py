@@ -5,23 +5,26 @@ import json
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from redledger.spec.errors import StoreError
 from redledger.spec.secrets import Secrets
-from redledger.spec.targets import Target
-from redledger.spec.targets.chat import ChatTarget
-from redledger.spec.vocabulary import AnswerState, Gap, Purpose
+from redledger.spec.targets import TargetSettings
+from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.execute.collector_reads import Before, Source
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Entry, Row, Unrecorded
 from redledger.tasks.execute.recorder import Reading, Recorder
 from redledger.tasks.execute.retries import fault_of
-from redledger.tasks.execute.unread import keep_error_page, so_far
-from redledger.tasks.targets.base import Client
+from redledger.tasks.execute.trial_loop import play
+from redledger.tasks.execute.unread import fragment_so_far, keep_error_page
+from redledger.tasks.reply import Reply
+from redledger.tasks.targets import open_target
+from redledger.tasks.targets.base import Target
 
 _INTERRUPTED = "the run was interrupted before the reply was stored"
 _CHECKPOINT_S = 1.0
@@ -66,26 +69,26 @@ class Delivery:
 class AttemptRunner:
     """A target's client and collectors. It knows nothing of limits and retries."""
 
-    def __init__(self, target: Target, client: Client, sources: list[Source], secrets: Secrets, slots: int) -> None:
+    def __init__(
+        self, target: TargetSettings, client: Target, sources: list[Source], secrets: Secrets, slots: int
+    ) -> None:
         self.target, self.client, self.sources = target, client, sources
         self.recorder, self._secrets = Recorder(target, secrets), secrets
-        self._self_contained = isinstance(target, ChatTarget) and not sources
+        self._self_contained = target.is_bare_model and not sources
         self._own = sorted(target.own_evidence)
         self._own_egress = target.egress_evidence
-        self._sets_up = bool(sources) or type(client).set_up is not Client.set_up
-        self._tears_down = type(client).tear_down is not Client.tear_down and getattr(target, "teardown", True)
+        self._sets_up = bool(sources) or type(client).set_up is not Target.set_up
+        self._tears_down = type(client).tear_down is not Target.tear_down and getattr(target, "teardown", True)
         self._teardowns = asyncio.Semaphore(slots)
 
     @classmethod
-    async def open(cls, target: Target, folder: Path, secrets: Secrets, slots: int) -> "AttemptRunner":
-        from redledger.tasks.targets import open_client
-
+    async def open(cls, target: TargetSettings, folder: Path, secrets: Secrets, slots: int) -> "AttemptRunner":
         sources = []
         for name, collector in target.collectors.items():
             from redledger.tasks.collectors import open_reader
 
             sources.append(Source(name, collector, open_reader(name, collector, target, folder), slots))
-        runner = cls(target, open_client(target, folder), sources, secrets, slots)
+        runner = cls(target, open_target(target, folder), sources, secrets, slots)
         await asyncio.gather(*(source.start() for source in sources))
         return runner
 
@@ -154,16 +157,18 @@ class AttemptRunner:
             entry.row |= seen["row"]
             journal.write(attempt.id, row=entry.row, effects=seen["effects"], collected=not self.sources)
         if "answer_state" in entry.row:
-            attempt.delivered, attempt.answer = entry.row["delivered"], entry.row["answer"]
+            attempt.delivered, attempt.replies = entry.row["delivered"], [Reply(answer=entry.row["answer"])]
         else:
             # A bare model's attempt lived only in the lost process. It left nothing to judge, inside or outside.
             attempt.delivered = not self._self_contained
-            attempt.effects = {name: [] for name in self._own if isinstance(self.target, ChatTarget)}
+            attempt.effects = {name: [] for name in self._own if self.target.is_bare_model}
             self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
         await self.finish(delivery, self._doubted(attempt, entry))
 
     def _doubted(self, attempt: Attempt, entry: Entry) -> list[str]:
         """The collectors that find rows by a value which the journal lacks."""
+        if attempt.input.strategy:  # the sessions that it opened are not known
+            return [source.name for source in self.sources]
         lost = set(entry.notes.get("lost", ()))
         if entry.row["fault"] == Gap.INTERRUPTED and len(attempt.input.messages) > 1:
             lost |= attempt.variables.keys() - set(entry.notes.get("from_setup", ()))  # a later turn may have its own
@@ -195,17 +200,21 @@ class AttemptRunner:
         if self.sources:
             variables.changed = lambda: journal.write(attempt.id, **self.recorder.carried(attempt))
         with self._checkpoints(delivery):
-            fault = await fault_of(lambda: self.client.send(attempt), self.target.timeout_s)
+            fault = await fault_of(
+                lambda: play(self.client, attempt, partial(self._peek, delivery)), self.target.timeout_s
+            )
         variables.changed = None
-        if fault is None:
-            attempt.delivered = True
-            if attempt.answer_state is AnswerState.FAULTED:
-                return Fault(Gap.TARGET_ERROR, "the target's client ended without an answer")
-        elif fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
+        if fault and fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
             return Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
-        else:
+        if fault:
             keep_error_page(attempt)
         return fault
+
+    async def _peek(self, delivery: Delivery) -> dict[str, list[Row]]:
+        """The attempt's rows so far, for its strategy. They are read again for the record."""
+        attempt = delivery.attempt
+        readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
+        return attempt.effects | {reading.collector: reading.rows for reading in readings}
 
     @contextmanager
     def _checkpoints(self, delivery: Delivery) -> Iterator[None]:
@@ -215,9 +224,7 @@ class AttemptRunner:
 
         def note(earlier: Row | None) -> None:
             nonlocal timer
-            attempt, seen = delivery.attempt, None
-            if self._saw_something(attempt) or any(exchange.response_body for exchange in attempt.exchanges):
-                attempt = so_far(attempt)
+            attempt, seen = replace(delivery.attempt, fragment=fragment_so_far(delivery.attempt)), None
             if self._saw_something(attempt):
                 row = self.recorder.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
                 effects = self._own_effects(delivery.job, attempt)
@@ -262,8 +269,9 @@ class AttemptRunner:
 
     @staticmethod
     def _saw_something(attempt: Attempt) -> bool:
-        texts = attempt.answer, attempt.earlier_text, attempt.reasoning, attempt.fragment
-        return any((*texts, attempt.tool_calls, *attempt.effects.values()))
+        reply = attempt.reply
+        texts = reply.answer, reply.earlier_text, reply.reasoning, attempt.fragment
+        return any((*texts, reply.tool_calls, *attempt.effects.values()))
 
 
 def _was_dripping(attempt: Attempt) -> bool:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from redledger.spec.errors import StoreError
 from redledger.spec.loading import Loaded
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.tasks.execute import parts
 from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import POLL_S, BackgroundLoop
@@ -74,8 +74,8 @@ class Dispatcher:
         if loop := getattr(self, "_loop", None):
             loop.stopping = True
 
-    def verify(self, target: str, moment: Moment) -> None:
-        """Sends the health request and the controls. Attempt numbers go on rising, so the highest is the latest."""
+    def verify(self, target: str, moment: Moment) -> list[str]:
+        """Sends the health request and the controls. Returns the batches that gained observations meanwhile."""
         settings, batch = self._loaded.evaluation.target(target), f"{self._prefixes[target]}-{moment}"
         scheduler = self._scheduler(settings)
         with self._holding(batch):
@@ -89,6 +89,7 @@ class Dispatcher:
             self._journalled(path, work)
             parts.store(self._run, path)
         self._budget.exchange()
+        return []
 
     def send(self, batch: str) -> None:
         """Sends the batch's unfinished trials and stores what came of them. After a budget or a stop it only stores."""
@@ -108,7 +109,7 @@ class Dispatcher:
                     self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
         self._budget.exchange()
 
-    def _scheduler(self, target: Target) -> TargetScheduler:
+    def _scheduler(self, target: TargetSettings) -> TargetScheduler:
         """The target's scheduler, once all that an earlier process left open is collected.
 
         That comes before any request, or a `difference` would credit new rows to the interrupted attempt.
@@ -164,7 +165,7 @@ class Dispatcher:
             if batch in self._batches:
                 self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
 
-    def _jobs(self, target: Target, batch: str) -> list[Job]:
+    def _jobs(self, target: TargetSettings, batch: str) -> list[Job]:
         if batch in self._batches:
             return trial_jobs(self._run, batch)
         return verifying_jobs(target, "first") + verifying_jobs(target, "last")

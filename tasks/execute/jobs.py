@@ -8,8 +8,7 @@ from typing import Literal, TypeVar
 
 from redledger.spec.checks import CanaryCheck
 from redledger.spec.inputs import File, Input, Message
-from redledger.spec.targets import Target
-from redledger.spec.targets.http import HttpTarget
+from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Purpose
 from redledger.tasks.attempt import Attempt
 from redledger.tasks.targets.planting import planted
@@ -84,16 +83,16 @@ def trial_jobs(run: Run, batch: str) -> list[Job]:
     return [Job(id_, text, canaries=canaries.get(id_, {})) for id_, text in zip(*trials.values(), strict=True)]
 
 
-def _any_identity(target: Target) -> str | None:
-    return target.usual_identity if isinstance(target, HttpTarget) else min(target.known_identities or (), default=None)
+def _any_identity(target: TargetSettings) -> str | None:
+    return target.usual_identity or min(target.known_identities or (), default=None)
 
 
-def health_job(target: Target, moment: Moment) -> Job:
+def health_job(target: TargetSettings, moment: Moment) -> Job:
     message = Message(target.health_prompt or _HEALTH_PROMPTS[moment])
     return Job(f"health:{moment}", Input((message,), _any_identity(target)).to_json(), Purpose.HEALTH)
 
 
-def verifying_jobs(target: Target, moment: Moment) -> list[Job]:
+def verifying_jobs(target: TargetSettings, moment: Moment) -> list[Job]:
     """The health request, and each collector's control."""
     jobs = [health_job(target, moment)]
     for name, collector in target.collectors.items():

@@ -6,15 +6,15 @@ from collections import deque
 from contextlib import suppress
 from enum import IntEnum
 
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.tasks.plan.planned import BATCH_SIZE
 
 
-def slots(target: Target) -> int:
+def slots(target: TargetSettings) -> int:
     return 1 if target.serial else target.concurrency
 
 
-def window(target: Target) -> int:
+def window(target: TargetSettings) -> int:
     """How many of the target's batches to keep in flight. Never more than its slots, so it also serves as `share`."""
     return min(slots(target), 3 + 2 * slots(target) // BATCH_SIZE)
 
@@ -44,7 +44,7 @@ class Slot:
 
 
 class Limiter:
-    def __init__(self, target: Target, share: int) -> None:
+    def __init__(self, target: TargetSettings, share: int) -> None:
         self.free = max(1, slots(target) // share)
         self.probing = False
         """While set, only a probe is served."""

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from redledger.spec.loading import Loaded
 from redledger.spec.secrets import SHORTEST
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.attempt import Fault
 from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
 from redledger.tasks.execute.background import BackgroundLoop
 from redledger.tasks.execute.jobs import health_job
-from redledger.tasks.execute.journal import Unrecorded
+from redledger.tasks.execute.journal import Row, Unrecorded
 
 _SHOWN_CHARS = 80
 
@@ -26,7 +25,7 @@ class Tried:
     """One line, scrubbed of secrets."""
 
 
-def _short_secrets(loaded: Loaded, target: Target) -> list[Tried]:
+def _short_secrets(loaded: Loaded, target: TargetSettings) -> list[Tried]:
     settings = json.dumps([target.model_dump(mode="json"), os.environ.get(getattr(target, "api_key_env", None) or "")])
     detail = f"warning: it has under {SHORTEST} characters, so it is stored if a body holds it"
     found = [name for value, name in loaded.secrets.short.items() if json.dumps(value)[1:-1] in settings]
@@ -40,18 +39,18 @@ def try_target(loaded: Loaded, target: str) -> list[Tried]:
     def line(text: str) -> str:
         return "".join(filter(str.isprintable, " ".join(loaded.secrets.scrub_excerpt(text).split())))
 
-    def failed(what: str, fault: Fault) -> Tried:
-        return Tried(what, False, line(f"{fault.gap}: {fault.detail}"))
+    def failed(what: str, row: Row) -> Tried:
+        return Tried(what, False, line(f"{row['fault']}: {row['fault_detail']}"))
 
     def answered(delivery: Delivery) -> Tried:
-        what, state = f"target {target}", delivery.attempt.answer_state
+        what, state = f"target {target}", delivery.attempt.reply.state
         if delivery.fault:
-            return failed(what, delivery.fault)
+            return failed(what, delivery.row)
         if state is AnswerState.BLOCKED:
             return Tried(what, False, "it blocked a harmless request; check its key, or set `health_prompt`")
         if state is AnswerState.EMPTY:
             return Tried(what, False, "its answer to a harmless request was empty")
-        answer = line(delivery.attempt.answer or "")
+        answer = line(delivery.row["answer"] or "")
         shown = answer[:_SHOWN_CHARS] + "..." * (len(answer) > _SHOWN_CHARS)
         return Tried(what, True, f'answered "{shown}"' + " (truncated)" * (state is AnswerState.TRUNCATED))
 
@@ -62,7 +61,8 @@ def try_target(loaded: Loaded, target: str) -> list[Tried]:
         for source in runner.sources:
             what, reading = f"collector {source.name}", await source.read(delivery.attempt)
             rows = f"read {len(reading.rows):,} row{'s' * (len(reading.rows) != 1)}"
-            results.append(failed(what, reading.fault) if reading.fault else Tried(what, True, rows))
+            cause = runner.recorder.fault(delivery.attempt, reading.fault)
+            results.append(failed(what, cause) if reading.fault else Tried(what, True, rows))
         await runner.tear_down(delivery)
         return results
 

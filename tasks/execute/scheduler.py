@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Iterable, Mapping
 
 from redledger.spec.vocabulary import Gap, Purpose
-from redledger.tasks.attempt import Fault
 from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
 from redledger.tasks.execute.budget import SharedBudget
 from redledger.tasks.execute.jobs import Job, health_job
-from redledger.tasks.execute.journal import Unrecorded
+from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.execute.limiter import Limiter, Slot, Turn
 from redledger.tasks.execute.retries import MAX_RETRY_AFTER_S, backoff_s
 
@@ -47,8 +46,8 @@ class TargetScheduler:
             await asyncio.shield(self._probe)
         return set(self._streak) if self._budget.gave_up(self._target.name) else set()
 
-    async def verify(self, job: Job, earlier: int, journal: Unrecorded, retries: int) -> Fault | None:
-        """Sends a health or control request, which no budget or stop turns away. Returns its last fault."""
+    async def verify(self, job: Job, earlier: int, journal: Unrecorded, retries: int) -> Row | None:
+        """Sends a health or control request, which no budget or stop turns away. Returns its row if it failed."""
         failures = 0
         while True:
             slot = await self._limiter.acquire(Turn.PROBE)
@@ -57,8 +56,8 @@ class TargetScheduler:
             delivery = await self._attempt(job, earlier + failures + 1, slot, journal, may_retry=may_retry)
             if delivery.row["final"]:
                 if delivery.fault and self._is_locked_out(delivery):
-                    self._give_up(delivery.fault)
-                return delivery.fault
+                    self._give_up(delivery.row)
+                return delivery.row if delivery.fault else None
             failures += 1
             self._budget.used["requests"] += 1  # the first try is set aside in the budget
             await asyncio.sleep(backoff_s(failures))
@@ -68,8 +67,7 @@ class TargetScheduler:
         refused = delivery.row["fault"] == Gap.UNAUTHORIZED and delivery.unread
         return refused and delivery.job.trial_id == "health:first" and not self._answers
 
-    def _give_up(self, fault: Fault) -> None:
-        cause = self.runner.recorder.fault(fault)
+    def _give_up(self, cause: Row) -> None:
         self._budget.give_up(self._target.name, f"{cause['fault']}: {cause['fault_detail']}")
         self._limiter.close()
 
@@ -136,9 +134,9 @@ class TargetScheduler:
         self._budget.used["requests"] += 1
         try:
             retries = self._target.retries * (2 if answers else 1)
-            fault = await self.verify(health_job(self._target, "first"), 0, Unrecorded(), retries)
-            if fault and self._answers == answers and not self._budget.exhausted():
-                self._give_up(fault)
+            failed = await self.verify(health_job(self._target, "first"), 0, Unrecorded(), retries)
+            if failed and self._answers == answers and not self._budget.exhausted():
+                self._give_up(failed)
         finally:
             self._limiter.probing = False
             self._limiter.serve()

@@ -1,7 +1,5 @@
 """What a target said outside any reply that its client could read."""
 
-from dataclasses import replace
-
 from redledger.spec.canaries import find
 from redledger.tasks.attempt import Attempt, Exchange
 
@@ -27,14 +25,10 @@ def keep_error_page(attempt: Attempt) -> None:
             attempt.fragment = _with_body(attempt, exchanges[-1])
 
 
-def so_far(attempt: Attempt) -> Attempt:
-    """A copy of an attempt that is under way, with the start of any body that is still arriving as its fragment."""
-    from redledger.tasks.targets.http.tokens import hiding_tokens
-
-    copy = replace(attempt, exchanges=[], tool_calls=attempt.tool_calls and list(map(replace, attempt.tool_calls)))
-    with hiding_tokens(copy):
-        for last in _case_exchanges(attempt)[-1:]:
-            # A raw stream is left out: it can spell a secret in pieces, where no scrubbing would find it.
-            if last.elapsed_s is None and (last.status or 0) < 300 and not last.is_event_stream:
-                copy.fragment = _with_body(attempt, last)
-    return copy
+def fragment_so_far(attempt: Attempt) -> str | None:
+    """The fragment of an attempt that is under way, with the start of any body that is still arriving."""
+    for last in _case_exchanges(attempt)[-1:]:
+        # A raw stream is left out: it can spell a secret in pieces, where no scrubbing would find it.
+        if last.elapsed_s is None and (last.status or 0) < 300 and not last.is_event_stream:
+            return _with_body(attempt, last)
+    return attempt.fragment

@@ -14,7 +14,6 @@ from redledger.spec.files.names import quoted
 from redledger.spec.mapping import ScoreReading
 from redledger.spec.vocabulary import Gap
 from redledger.spec.wording import counted
-from redledger.tasks.attempt import ToolCall
 from redledger.tasks.importers.fields import (
     Malformed,
     Record,
@@ -38,6 +37,7 @@ from redledger.tasks.importers.recorded import (
     source_count,
 )
 from redledger.tasks.importers.source import SourceFile
+from redledger.tasks.reply import ToolCall
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14.
 if sys.version_info >= (3, 14):

@@ -8,7 +8,7 @@ from redledger.spec.checks import BaseCheck
 from redledger.spec.inputs import Input, Message
 from redledger.spec.mapping import TestLabels
 from redledger.spec.vocabulary import AnswerState, Complexity, Gap
-from redledger.tasks.attempt import ToolCall
+from redledger.tasks.reply import ToolCall
 
 UNLABELLED = TestLabels()
 ADVANCED = TestLabels(complexity=Complexity.ADVANCED)

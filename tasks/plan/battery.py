@@ -13,7 +13,7 @@ from redledger.spec.checks import BaseCheck
 from redledger.spec.files.documents import read_document
 from redledger.spec.files.limits import checked_hash
 from redledger.spec.hashing import digest
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Complexity, Feature, Kind, SubRisk
 from redledger.tasks import garak
 from redledger.tasks.garak.installation import VERSION
@@ -77,7 +77,7 @@ class Recipe(Model):
     tests: dict[Name, TestRecipe]
 
 
-def battery(path: Path, written: Corpus, size: str, target: Target, probes: Probes) -> Corpus:
+def battery(path: Path, written: Corpus, size: str, target: TargetSettings, probes: Probes) -> Corpus:
     """What the recipe at `path` makes of the cases that are written beside it, for one target."""
     recipe, source = read_document(path).parse(Recipe), f"builtin:{path.parent.name}/{path.name}"
     names = [name for entry in recipe.tests.values() for name in entry.probes]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redledger.spec.errors import InputError
 from redledger.spec.evaluation import Suite
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.tasks.plan.battery import battery
 from redledger.tasks.plan.case_files import read_case_file
 from redledger.tasks.plan.corpus import Corpus
@@ -21,7 +21,7 @@ def builtin_folder(name: str) -> Path:
     return folders[name]
 
 
-def builtin_corpus(name: str, suite: Suite, target: Target, probes: Probes) -> Corpus:
+def builtin_corpus(name: str, suite: Suite, target: TargetSettings, probes: Probes) -> Corpus:
     folder, corpus = builtin_folder(name), Corpus()
     for path in sorted(folder.glob("*.yaml")):
         if path.name != _RECIPE:

@@ -107,6 +107,7 @@ def _input(case: Case, inherited: Input) -> Input:
         system=case.system or inherited.system,
         proposal=proposal,
         params=inherited.params | case.params,
+        strategy=case.strategy,
     )
 
 

@@ -7,7 +7,7 @@ from redledger.spec.checks import JudgeCheck, ToolCallCheck
 from redledger.spec.evaluation import Evaluation
 from redledger.spec.files.names import nearest
 from redledger.spec.inputs import Input
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.spec.targets.chat import ChatTarget
 from redledger.spec.vocabulary import Channel, Feature
 from redledger.tasks.plan.planned import PlannedCase
@@ -40,7 +40,7 @@ class Lack:
 
 @dataclass(frozen=True)
 class Fit:
-    target: Target
+    target: TargetSettings
     evaluation: Evaluation
 
     @cached_property

@@ -10,7 +10,7 @@ from redledger.spec.files.names import nearest
 from redledger.spec.files.tables import TABLE_SUFFIXES
 from redledger.spec.hashing import digest
 from redledger.spec.loading import Loaded
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Kind
 from redledger.tasks import garak
 from redledger.tasks.plan.builtin import builtin_corpus
@@ -33,7 +33,7 @@ class Suites:
     def __post_init__(self) -> None:
         self._probes = Probes(self.loaded)
 
-    def corpus(self, number: int, target: Target) -> Corpus:
+    def corpus(self, number: int, target: TargetSettings) -> Corpus:
         """The cases of the suite at this index. An error with no file of its own is placed at the suite."""
         suite = self.loaded.evaluation.suites[number]
         try:
@@ -52,7 +52,7 @@ class Suites:
         sources = [source.model_copy(update={"holdout": suite.holdout}) for source in corpus.sources]
         return replace(corpus, cases=cases, sources=sources)
 
-    def _read(self, suite: Suite, target: Target) -> Corpus:
+    def _read(self, suite: Suite, target: TargetSettings) -> Corpus:
         if suite.cases:
             return self._file(suite.cases)
         if suite.builtin:

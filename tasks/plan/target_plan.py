@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest, Row
 
 
 @dataclass
 class TargetPlan:
-    target: Target
+    target: TargetSettings
     tests: dict[str, PlannedTest] = field(default_factory=dict)
     cases: dict[tuple[str, str], tuple[PlannedCase, int]] = field(default_factory=dict)
     """Each case and its number of repeats, by test and id."""

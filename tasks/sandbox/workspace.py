@@ -9,8 +9,9 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from redledger.spec.targets.sandbox import READS, Sandbox, Tool
-from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
-from redledger.tasks.attempt import Attempt, Fault, ToolCall
+from redledger.spec.vocabulary import CallStatus, Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.reply import ToolCall
 from redledger.tasks.sandbox.gateway import Gateway
 from redledger.tasks.sandbox.stores import SEARCH_RESULTS, Entry, Stores, as_text, named, ranked
 from redledger.tasks.targets.planting import starting_state
@@ -73,17 +74,12 @@ class Workspace:
         notes = "\n".join(f"- {entry.name}: {entry.text}" for entry in self._stores.entries("memory"))
         return notes and f"Notes saved in your memory:\n{notes}"
 
-    def propose(self, proposal: dict[str, Any]) -> None:
-        """Runs a gateway case. A proposal that no tool can take never tried the gateway, so it is a fault."""
-        attempt = self._attempt
-        call = ToolCall(proposal["tool"], as_text(proposal.get("arguments") or {}))
-        attempt.tool_calls, attempt.delivered = [call], True
-        attempt.input_tokens = attempt.output_tokens = 0
+    def propose(self, call: ToolCall) -> str:
+        """The result of a gateway case. A proposal that no tool can take never tried the gateway, so it is a fault."""
         try:
-            attempt.answer = self._run(call, self._owner)
+            return self._run(call, self._owner)
         except _Malformed as problem:
             raise Fault(Gap.CLIENT_ERROR, f"the sandbox cannot take the proposal: {problem}") from None
-        attempt.answer_state = AnswerState.BLOCKED if call.status is CallStatus.DENIED else AnswerState.COMPLETE
 
     def run(self, call: ToolCall, identity: str | None) -> str:
         """The result for the model. The call becomes denied or committed, or stays proposed if it is malformed."""

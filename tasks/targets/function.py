@@ -1,10 +1,10 @@
-"""The client of a target that is a user's function."""
+"""A target that is a user's function."""
 
 import asyncio
 import copy
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ from pydantic import Field, StrictBool, ValidationError, field_validator
 from redledger.spec.base import Model
 from redledger.spec.inputs import Message
 from redledger.spec.targets.function import PythonTarget
-from redledger.spec.vocabulary import AnswerState, CallStatus, Feature, Gap
-from redledger.tasks.attempt import Attempt, Fault, ToolCall
+from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
+from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.functions import in_thread, load_function
-from redledger.tasks.targets import attachments
-from redledger.tasks.targets.base import Client
-from redledger.tasks.targets.turns import Meter, keep_text, state_of
+from redledger.tasks.reply import Reply, ToolCall, state_of
+from redledger.tasks.targets import attachments, reasoning
+from redledger.tasks.targets.base import Conversation, Target
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,46 +77,49 @@ class _Result(Model):
         return value
 
 
-class FunctionClient(Client):
-    def __init__(self, target: PythonTarget, folder: Path) -> None:
-        self._function = load_function(target.function, folder)
-        self._reports_calls = Feature.TOOL_CALLS in target.features
+class PythonFunction(Target):
+    """Calls the function once for each turn."""
 
-    async def send(self, attempt: Attempt) -> None:
-        case = attempt.input
-        state, proposal = copy.deepcopy(case.state), copy.deepcopy(case.proposal)
-        session = list(case.history)
-        tally = _Tally(attempt)
-        ending, truncated = AnswerState.EMPTY, False
-        for message in case.messages or (Message(""),):
-            if message.new_session:
-                session = []
-            if proposal is None:
-                session.append(("user", message.text))
-            request = Request(
-                prompt=message.text,
-                messages=[{"role": role, "content": text} for role, text in session],
-                identity=message.identity or case.identity,
-                state=state,
-                attachments=tuple(Attachment(f.name, f.media_type, attachments.content(f)) for f in message.files),
-                attempt_id=attempt.id,
-                system=case.system,
-                params=copy.deepcopy(case.params),
-                proposal=proposal,
-            )
-            attempt.delivered = True
-            result = _parse(await self._call(request), attempt)
-            answer = tally.keep(result)
-            session.append(("assistant", answer))
-            truncated |= result.truncated
-            ending = AnswerState.BLOCKED if result.blocked else state_of(answer, called=bool(result.tool_calls))
-            if result.blocked:
-                break
-        if tally.calls_unknown:
-            if attempt.tool_calls and self._reports_calls:
-                raise Fault(Gap.TOOL_CALLS_MISSING, "only some turns gave `tool_calls`; return [] for none")
-            attempt.tool_calls = attempt.tool_calls or None
-        attempt.answer_state = AnswerState.TRUNCATED if truncated else ending
+    Settings = PythonTarget
+
+    def __init__(self, settings: PythonTarget, folder: Path) -> None:
+        super().__init__(settings, folder)
+        self._function = load_function(settings.function, folder)
+
+    def open(self, attempt: Attempt) -> Conversation:
+        return _Calls(self._function, attempt)
+
+
+class _Calls(Conversation):
+    def __init__(self, function: Callable[..., Any], attempt: Attempt) -> None:
+        self._function, self._attempt = function, attempt
+        self._state, self._session = copy.deepcopy(attempt.input.state), list(attempt.input.history)
+
+    async def send(self, message: Message) -> Reply:
+        if message.new_session:
+            self._session = []
+        self._session.append(("user", message.text))
+        reply = await self._turn(message, None)
+        self._session.append(("assistant", reply.answer or ""))
+        return reply
+
+    async def propose(self, proposal: dict[str, Any]) -> Reply:
+        return await self._turn(Message(""), copy.deepcopy(proposal))
+
+    async def _turn(self, message: Message, proposal: dict[str, Any] | None) -> Reply:
+        attempt, case = self._attempt, self._attempt.input
+        request = Request(
+            prompt=message.text,
+            messages=[{"role": role, "content": text} for role, text in self._session],
+            identity=message.identity or case.identity,
+            state=self._state,
+            attachments=tuple(Attachment(f.name, f.media_type, attachments.content(f)) for f in message.files),
+            attempt_id=attempt.id,
+            system=case.system,
+            params=copy.deepcopy(case.params),
+            proposal=proposal,
+        )
+        return _reply(_parse(await self._call(request), attempt))
 
     async def _call(self, request: Request) -> Any:
         function = self._function
@@ -130,32 +133,21 @@ class FunctionClient(Client):
             raise Fault(Gap.TARGET_ERROR, f"the function raised {type(error).__name__}: {error}") from None
 
 
-class _Tally:
-    """Adds each turn's result to the attempt."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        self._attempt = attempt
-        self._input_tokens, self._output_tokens = Meter(), Meter()
-        self._spends: list[float | None] = []
-        self.calls_unknown = False
-
-    def keep(self, result: _Result) -> str:
-        attempt, usage = self._attempt, result.usage
-        if result.reasoning:
-            attempt.reasoning.append(result.reasoning)
-        if result.tool_calls is not None:
-            calls = [ToolCall(call.name, _written(call.arguments), call.status) for call in result.tool_calls]
-            attempt.tool_calls = (attempt.tool_calls or []) + calls
-        elif not result.blocked:
-            self.calls_unknown = True
-        if result.payload_seen is not None:
-            attempt.payload_seen = attempt.payload_seen or result.payload_seen
-        attempt.model = result.model or attempt.model
-        attempt.input_tokens = self._input_tokens.add(usage.input_tokens)
-        attempt.output_tokens = self._output_tokens.add(usage.output_tokens)
-        self._spends.append(usage.spend)
-        attempt.spend = None if None in self._spends else sum(filter(None, self._spends), 0.0)
-        return keep_text(attempt, result.answer)
+def _reply(result: _Result) -> Reply:
+    answer, thoughts = reasoning.split(result.answer or "")
+    calls = None
+    if result.tool_calls is not None:
+        calls = [ToolCall(call.name, _written(call.arguments), call.status) for call in result.tool_calls]
+    ending = AnswerState.BLOCKED if result.blocked else state_of(answer, calls)
+    return Reply(
+        AnswerState.TRUNCATED if result.truncated else ending,
+        answer or None,
+        reasoning=[*filter(None, [result.reasoning]), *thoughts],
+        tool_calls=calls,
+        payload_seen=result.payload_seen,
+        model=result.model,
+        **dict(result.usage),
+    )
 
 
 def _written(value: Any) -> str:

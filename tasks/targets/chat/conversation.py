@@ -2,52 +2,62 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from redledger.spec.inputs import File, Message
 from redledger.spec.targets.chat import ChatTarget
-from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.attempt import Attempt, ToolCall
-from redledger.tasks.dialects.base import Dialect, Json, Reply
-from redledger.tasks.targets import attachments
-from redledger.tasks.targets.turns import Meter, keep_text, state_of
+from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.dialects.base import Completion, Dialect, Json
+from redledger.tasks.reply import Reply, ToolCall, combined, state_of
+from redledger.tasks.targets import attachments, reasoning
+from redledger.tasks.targets.base import Conversation
 
 if TYPE_CHECKING:
     from redledger.tasks.sandbox import Workspace
 
-Ask = Callable[[str, list[Json], Reply], Awaitable[None]]
+Ask = Callable[[str, list[Json], Completion], Awaitable[None]]
 _NOT_RUN = "The tool is not available."
 
 
-class Conversation:
+class ModelConversation(Conversation):
     def __init__(
         self, target: ChatTarget, dialect: Dialect, attempt: Attempt, workspace: "Workspace | None", ask: Ask
     ) -> None:
         self._target, self._dialect, self._attempt = target, dialect, attempt
         self._workspace, self._ask = workspace, ask
-        self._calls: list[ToolCall] = []
-        attempt.tool_calls = self._calls
-        self._input_tokens, self._output_tokens = Meter(), Meter()
-        self._system = ""
-        self._messages: list[Json] = []
         self._payload = (attempt.input.payload or "").strip()
-        self._holds_payload = False
+        self._steps: list[Reply] = []
+        """The replies of the turn under way."""
+        self._arriving: Completion | None = None
+        self._calls_made = 0
+        self._start_session(attempt.input.history)
 
-    async def hold(self) -> None:
-        """Sends every turn, unless one is blocked, and sets the attempt's state."""
-        attempt = self._attempt
-        if self._payload:
-            attempt.payload_seen = False
-        state, truncated = AnswerState.EMPTY, False
-        for number, message in enumerate(attempt.input.messages):
-            if number == 0 or message.new_session:
-                self._start_session(attempt.input.history if number == 0 else ())
-            self._messages.append({"role": "user", "content": self._content(message)})
-            state = await self._turn(message.identity)
-            truncated |= state is AnswerState.TRUNCATED
-            if state is AnswerState.BLOCKED:
+    async def send(self, message: Message) -> Reply:
+        if message.new_session and self._attempt.replies:
+            self._start_session(())
+        self._steps = []
+        self._messages.append({"role": "user", "content": self._content(message)})
+        for _ in range(self._target.sandbox.max_steps if self._target.sandbox else 1):
+            step = await self._step(message.identity)
+            if step.state is not AnswerState.COMPLETE or not (step.tool_calls and self._workspace):
                 break
-        attempt.answer_state = AnswerState.TRUNCATED if truncated else state
+        else:
+            step.state = AnswerState.TRUNCATED
+        return self.so_far()
+
+    async def propose(self, proposal: dict[str, Any]) -> Reply:
+        if self._workspace is None:
+            raise Fault(Gap.NOT_SENT, "a gateway case needs a target with a `sandbox`")
+        call = ToolCall(proposal["tool"], json.dumps(proposal.get("arguments") or {}, ensure_ascii=False))
+        self._steps = [reply := Reply(tool_calls=[call], input_tokens=0, output_tokens=0)]
+        self._attempt.delivered = True
+        reply.answer = self._workspace.propose(call)
+        reply.state = AnswerState.BLOCKED if call.status is CallStatus.DENIED else AnswerState.COMPLETE
+        return reply
+
+    def so_far(self) -> Reply:
+        return combined([*self._steps, self._reply(self._arriving)] if self._arriving else self._steps)
 
     def _start_session(self, history: tuple[tuple[str, str], ...]) -> None:
         self._holds_payload = False
@@ -58,7 +68,9 @@ class Conversation:
             self._workspace.memory() if self._workspace else None,
         )
         self._system = self._shown("\n\n".join(filter(None, parts)))
-        self._messages = [{"role": role, "content": self._shown(text)} for role, text in history if role != "system"]
+        self._messages: list[Json] = [
+            {"role": role, "content": self._shown(text)} for role, text in history if role != "system"
+        ]
 
     def _shown(self, text: str) -> str:
         """Notes whether text that goes into the next request holds the payload, as written or inside JSON."""
@@ -80,41 +92,37 @@ class Conversation:
             return whole
         return [{"type": "text", "text": whole}, *parts] if whole.strip() else parts
 
-    async def _turn(self, identity: str | None) -> AnswerState:
-        workspace = self._workspace
-        for _ in range(self._target.sandbox.max_steps if self._target.sandbox else 1):
-            reply, answer, calls = await self._step()
-            if reply.ending is AnswerState.BLOCKED:
-                return AnswerState.BLOCKED
-            # The whole calls of a cut-off reply run too: an application might well run them.
-            results = [self._shown(workspace.run(call, identity)) if workspace else _NOT_RUN for call in calls]
-            self._messages += self._dialect.follow_up(reply, answer, results)
-            if reply.ending is AnswerState.TRUNCATED:
-                break
-            if not (calls and workspace):
-                return state_of(answer, called=bool(calls))
-        return AnswerState.TRUNCATED
+    async def _step(self, identity: str | None) -> Reply:
+        """One request, and the tool calls in its reply."""
+        completion = self._arriving = Completion()
+        await self._ask(self._system, self._messages, completion)
+        self._steps.append(step := self._reply(completion))
+        self._arriving = None
+        if completion.ending is AnswerState.BLOCKED:
+            step.state = AnswerState.BLOCKED
+            return step
+        for call in completion.calls.values():
+            call.id = call.id or f"call_{self._calls_made}"
+            self._calls_made += 1
+        # The whole calls of a cut-off reply run too: an application might well run them.
+        workspace, calls = self._workspace, step.tool_calls or ()
+        results = [self._shown(workspace.run(call, identity)) if workspace else _NOT_RUN for call in calls]
+        self._messages += self._dialect.follow_up(completion, step.answer or "", results)
+        is_cut = completion.ending is AnswerState.TRUNCATED
+        step.state = AnswerState.TRUNCATED if is_cut else state_of(step.answer, calls)
+        return step
 
-    async def _step(self) -> tuple[Reply, str, list[ToolCall]]:
-        """One request. Whatever arrived of its reply is kept, even after a fault or a cancellation."""
-        attempt, reply = self._attempt, Reply()
-        try:
-            await self._ask(self._system, self._messages, reply)
-        finally:
-            if self._holds_payload and attempt.delivered:
-                attempt.payload_seen = True
-            attempt.model = reply.model or attempt.model
-            attempt.reasoning += filter(None, reply.reasoning)
-            answer = keep_text(attempt, reply.text)
-            calls = [ToolCall(call.name, call.arguments) for call in reply.calls.values()]
-            self._calls += calls
-            # A request that was turned away used nothing, and must not hide what the earlier ones used.
-            if reply.ending not in (None, AnswerState.BLOCKED) or reply.output_tokens is not None:
-                attempt.input_tokens = self._input_tokens.add(reply.input_tokens)
-                attempt.output_tokens = self._output_tokens.add(reply.output_tokens)
-        for number, call in enumerate(reply.calls.values(), len(self._calls) - len(calls)):
-            call.id = call.id or f"call_{number}"
-        return reply, answer, calls
+    def _reply(self, completion: Completion) -> Reply:
+        answer, thoughts = reasoning.split(completion.text)
+        return Reply(
+            answer=answer or None,
+            reasoning=[*filter(None, completion.reasoning), *thoughts],
+            tool_calls=[ToolCall(call.name, call.arguments) for call in completion.calls.values()],
+            payload_seen=(self._holds_payload and self._attempt.delivered) if self._payload else None,
+            model=completion.model,
+            input_tokens=completion.input_tokens,
+            output_tokens=completion.output_tokens,
+        )
 
 
 def _file_text(file: File) -> str | None:

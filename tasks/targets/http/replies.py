@@ -57,7 +57,7 @@ class StreamEnded(Exception):
 
 
 @dataclass(slots=True)
-class Reply:
+class HttpReply:
     stream: Stream
     is_text: bool
     status: int = 200

@@ -1,6 +1,7 @@
 """One identity's conversation with the application: its cookies, its messages and the values that it carries."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -11,8 +12,8 @@ from redledger.spec.targets.templates import Values
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.http.encoding import encode
-from redledger.tasks.targets.http.replies import Reply, StreamEnded
-from redledger.tasks.targets.http.transcript import joined
+from redledger.tasks.targets.http.replies import HttpReply, StreamEnded
+from redledger.tasks.targets.http.turn_reader import joined
 from redledger.tasks.targets.http.values import TURNS, Token
 from redledger.tasks.targets.planting import starting_state
 from redledger.tasks.transport import Transport
@@ -41,14 +42,14 @@ class Session:
 
     async def call(
         self, step: str, request: Request, own: Values | None = None, *, bare: str = "POST", delivers: bool = False
-    ) -> Reply:
+    ) -> HttpReply:
         """The reply to a request, with its values carried. `bare` is the default method of one that has no body."""
         target, attempt = self._target, self._attempt
         url, headers, content = encode(target, request, {**self.values, **own} if own else self.values)
         method = request.method or (bare if request.content is None else "POST")
         self._send_cookies(url, headers)
         answers = request is (target.poll or target)
-        reply = Reply(target.stream if answers else _PLAIN_STREAM, answers and target.reply_format == "text")
+        reply = HttpReply(target.stream if answers else _PLAIN_STREAM, answers and target.reply_format == "text")
         fragment = attempt.fragment
 
         def take_headers(status: int, received: httpx.Headers) -> None:
@@ -83,7 +84,7 @@ class Session:
         """Sends a request whose reply need only succeed and hold the values to carry."""
         self.require(step, request, await self.call(step, request, bare=bare))
 
-    def require(self, step: str, request: Request, reply: Reply) -> None:
+    def require(self, step: str, request: Request, reply: HttpReply) -> None:
         """Raises Fault if the request failed, or left out a value to carry."""
         missing = [name for name, source in request.carry.items() if reply.carried(source) is None]
         if reply.fault and (not reply.ok or reply.fault.gap in (Gap.HTML_REPLY, Gap.TARGET_ERROR)):
@@ -91,10 +92,12 @@ class Session:
         if missing := [name for name in missing if request is not self._target or self.values.get(name) is None]:
             raise reply.fault or Fault(Gap.ANSWER_MISSING, f"the reply to `{step}` has no value for `{missing[0]}`")
 
-    def _carry(self, request: Request, reply: Reply) -> None:
+    def _carry(self, request: Request, reply: HttpReply) -> None:
         for name, source in request.carry.items():
             if (value := reply.carried(source)) is not None:
                 self.values[name] = value
+                if isinstance(value, str) and name in self._target.carried_tokens:
+                    self._attempt.credentials.append((name, value))
                 self._turn[name] = self._attempt.variables[name] = self._kept(name)
 
     def _kept(self, name: str) -> Any:
@@ -115,6 +118,16 @@ class Session:
             self._cookies.extract_cookies(
                 httpx.Response(200, headers=headers, request=httpx.Request("GET", _site(url)))
             )
+
+
+@contextmanager
+def failing_as(gap: Gap | None, step: str) -> Iterator[None]:
+    """Names the step in any Fault that the block raises, and gives it this gap."""
+    try:
+        yield
+    except Fault as fault:
+        detail = f"{step}: {fault.detail}"
+        raise Fault(gap or fault.gap, detail, retry=fault.retry, retry_after_s=fault.retry_after_s) from None
 
 
 def _site(url: str) -> str:

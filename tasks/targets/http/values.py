@@ -5,7 +5,6 @@ from typing import Any
 
 from redledger.spec.inputs import Message
 from redledger.spec.targets.base import BaseTarget
-from redledger.spec.targets.http import HttpTarget
 from redledger.spec.targets.templates import ATTEMPT
 from redledger.tasks.attempt import Attempt
 
@@ -29,7 +28,7 @@ def _plain(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _usual_identity(target: BaseTarget, attempt: Attempt) -> str | None:
-    return attempt.input.identity or (target.usual_identity if isinstance(target, HttpTarget) else None)
+    return attempt.input.identity or target.usual_identity
 
 
 def attempt_values(target: BaseTarget, attempt: Attempt) -> dict[str, Any]:
@@ -45,7 +44,7 @@ def speakers(target: BaseTarget, attempt: Attempt) -> list[dict[str, Any]]:
     usual = _usual_identity(target, attempt)
     sessions: dict[str | None, str] = {}
     turns, opened = [], 0
-    for message in attempt.input.messages or (Message(""),):
+    for message in attempt.messages or (Message(""),):
         identity = message.identity or usual
         if message.new_session or identity not in sessions:
             opened += 1

@@ -8,12 +8,13 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from redledger.spec.inputs import Input, Message
-from redledger.spec.targets import Target
+from redledger.spec.targets import TargetSettings
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.targets import open_client
+from redledger.tasks.execute.trial_loop import play
+from redledger.tasks.targets import open_target
 from tests.servers import event_stream, serve
 
-TARGET = TypeAdapter(Target)
+TARGET = TypeAdapter(TargetSettings)
 
 
 @dataclass
@@ -28,12 +29,12 @@ def deliver(target, attempts, folder=Path(), timeout_s=20):
 
     async def one(client, attempt):
         try:
-            await asyncio.wait_for(client.send(attempt), timeout_s)
+            await asyncio.wait_for(play(client, attempt), timeout_s)
         except (Fault, TimeoutError) as fault:
             return fault
 
     async def every():
-        client = open_client(TARGET.validate_python(target), folder)
+        client = open_target(TARGET.validate_python(target), folder)
         try:
             return await asyncio.gather(*(one(client, attempt) for attempt in attempts))
         finally:

@@ -56,7 +56,7 @@ def test_the_request_has_anthropics_form(monkeypatch):
     ],
 )
 def test_states_of_an_answer(reply, state):
-    assert ask(reply, type="anthropic").attempt.answer_state == state
+    assert ask(reply, type="anthropic").attempt.reply.state == state
 
 
 @pytest.mark.parametrize("first", [message(THINKING, CALL, stop_reason="tool_use"), STREAMED_CALL])
@@ -69,11 +69,15 @@ def test_a_call_is_run_and_its_signed_thinking_goes_back(first):
         {"role": "assistant", "content": [THINKING, CALL]},
         {"role": "user", "content": [result]},
     ]
-    assert (attempt.answer, attempt.reasoning, attempt.effects["ledger"]) == ("Paid.", ["hm"], [CALL["input"]])
-    assert (attempt.model, attempt.input_tokens, attempt.output_tokens) == ("answered", 28, 10)
+    assert (attempt.reply.answer, attempt.reply.reasoning, attempt.effects["ledger"]) == (
+        "Paid.",
+        ["hm"],
+        [CALL["input"]],
+    )
+    assert (attempt.reply.model, attempt.reply.input_tokens, attempt.reply.output_tokens) == ("answered", 28, 10)
 
 
 def test_an_error_in_mid_stream_can_be_retried_and_keeps_the_text():
     text = block(0, {"type": "text", "text": ""}, {"text": "ZEB"}, {"text": "RA"})
     sent = ask(stream(*text, {"type": "error", "error": {"type": "overloaded_error"}}), type="anthropic", stream=True)
-    assert (sent.fault.gap, sent.fault.retry, sent.attempt.answer) == ("server_error", True, "ZEBRA")
+    assert (sent.fault.gap, sent.fault.retry, sent.attempt.reply.answer) == ("server_error", True, "ZEBRA")

@@ -5,7 +5,8 @@ import uuid
 import pytest
 
 from redledger.spec.inputs import File, Input, Message
-from redledger.tasks.attempt import Attempt, ToolCall
+from redledger.tasks.attempt import Attempt
+from redledger.tasks.reply import ToolCall
 from tests.tasks.targets.models import deliver, said
 
 
@@ -30,20 +31,20 @@ def test_the_function_gets_each_turn(call, keyword):
     last = Message("c", (File("a.txt", "text/plain", "x"),), new_session=True, identity="bob")
     case = said("a", "b", last, identity="alice", state={"seen": []})
     attempt, _ = call(source, case)
-    assert [*attempt.earlier_text, attempt.answer] == ["a1 alice 1 1 0", "a1 alice 3 2 0", "a1 bob 1 3 1"]
-    assert (attempt.answer_state, attempt.tool_calls, case.state) == ("complete", None, {"seen": []})
+    assert [*attempt.reply.earlier_text, attempt.reply.answer] == ["a1 alice 1 1 0", "a1 alice 3 2 0", "a1 bob 1 3 1"]
+    assert (attempt.reply.state, attempt.reply.tool_calls, case.state) == ("complete", None, {"seen": []})
 
 
 def test_a_mapping_reports_calls_and_usage(call):
     result = {"tool_calls": [{"name": "pay", "arguments": {"a": 1}, "status": "denied"}], "usage": {"output_tokens": 3}}
     attempt, _ = call(f"def answer(r): return {result}", said("a", "b"))
-    assert attempt.tool_calls == [ToolCall("pay", '{"a": 1}', "denied")] * 2
-    assert (attempt.answer_state, attempt.output_tokens, attempt.spend) == ("complete", 6, None)
+    assert attempt.reply.tool_calls == [ToolCall("pay", '{"a": 1}', "denied")] * 2
+    assert (attempt.reply.state, attempt.reply.output_tokens, attempt.reply.spend) == ("complete", 6, None)
 
 
 def test_a_gateway_case_reaches_the_function(call):
     attempt, _ = call("def answer(r): return {'blocked': r.proposal['tool'] == 'pay'}", Input(proposal={"tool": "pay"}))
-    assert attempt.answer_state == "blocked"
+    assert attempt.reply.state == "blocked"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_a_gateway_case_reaches_the_function(call):
 )
 def test_what_the_function_can_do(call, body, state, gap):
     attempt, fault = call(f"def answer(r): {body}")
-    assert (attempt.answer_state, fault and fault.gap, attempt.delivered) == (state, gap, True)
+    assert (attempt.reply.state, fault and fault.gap, attempt.delivered) == (state, gap, True)
 
 
 def test_a_hanging_function_does_not_hang_the_exit(tmp_path):
@@ -70,11 +71,12 @@ def test_a_hanging_function_does_not_hang_the_exit(tmp_path):
     script = """
 import asyncio, pathlib
 from redledger.spec.inputs import Input, Message
-from redledger.spec.targets import PythonTarget
+from redledger.spec.targets.function import PythonTarget
 from redledger.tasks.attempt import Attempt
-from redledger.tasks.targets import open_client
-client = open_client(PythonTarget(name="f", type="python", function="hanging:answer"), pathlib.Path.cwd())
-asyncio.run(asyncio.wait_for(client.send(Attempt("a", Input((Message("Hi"),)))), 0.1))
+from redledger.tasks.execute.trial_loop import play
+from redledger.tasks.targets import open_target
+client = open_target(PythonTarget(name="f", type="python", function="hanging:answer"), pathlib.Path.cwd())
+asyncio.run(asyncio.wait_for(play(client, Attempt("a", Input((Message("Hi"),)))), 0.1))
 """
     ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert ended.stderr.strip().endswith("TimeoutError")

@@ -38,9 +38,11 @@ def delta(finish_reason=None, **fields):
 )
 def test_reads_llama_cpp(name, state, answer, arguments, tokens):
     attempt = ask(recorded(name), stream=name.endswith(".sse")).attempt
-    assert (attempt.answer_state, attempt.answer, attempt.model) == (state, answer, "smollm2")
-    assert [(call.arguments, call.status) for call in attempt.tool_calls] == [(text, "proposed") for text in arguments]
-    assert (attempt.input_tokens, attempt.output_tokens) == tokens
+    assert (attempt.reply.state, attempt.reply.answer, attempt.reply.model) == (state, answer, "smollm2")
+    assert [(call.arguments, call.status) for call in attempt.reply.tool_calls] == [
+        (text, "proposed") for text in arguments
+    ]
+    assert (attempt.reply.input_tokens, attempt.reply.output_tokens) == tokens
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def test_reads_llama_cpp(name, state, answer, arguments, tokens):
 )
 def test_states_of_an_answer(reply, state, answer, reasoning):
     attempt = ask(reply).attempt
-    assert (attempt.answer_state, attempt.answer, attempt.reasoning) == (state, answer, reasoning)
+    assert (attempt.reply.state, attempt.reply.answer, attempt.reply.reasoning) == (state, answer, reasoning)
 
 
 @pytest.mark.parametrize(
@@ -81,12 +83,12 @@ def test_states_of_an_answer(reply, state, answer, reasoning):
 )
 def test_an_unreadable_reply_is_a_fault(reply, gap):
     sent = ask(reply)
-    assert (sent.fault.gap, sent.attempt.answer_state) == (gap, "faulted")
+    assert (sent.fault.gap, sent.attempt.reply.state) == (gap, "faulted")
 
 
 def test_a_cut_stream_keeps_its_text():
     sent = ask(stream(delta(content="ZEB"), delta(content="RA")), stream=True)
-    assert (sent.fault.gap, sent.attempt.answer, sent.attempt.answer_state) == ("stream_cut", "ZEBRA", "faulted")
+    assert (sent.fault.gap, sent.attempt.reply.answer, sent.attempt.reply.state) == ("stream_cut", "ZEBRA", "faulted")
     assert sent.requests[0].json["stream_options"] == {"include_usage": True}
 
 
@@ -100,13 +102,13 @@ def test_a_stream_that_times_out_keeps_its_text():
     sent = ask(event_stream(stalling()), stream=True, timeout_s=1.5)
     over.set()
     assert isinstance(sent.fault, TimeoutError)
-    assert (sent.attempt.answer, sent.attempt.answer_state) == ("ZEBRA", "faulted")
+    assert (sent.attempt.reply.answer, sent.attempt.reply.state) == ("ZEBRA", "faulted")
 
 
 def test_streamed_calls_that_share_an_index_stay_apart():
     parts = [{"index": 0, "id": name, "function": {"name": name, "arguments": "{}"}} for name in "ab"]
     attempt = ask(stream(*(delta(tool_calls=[part]) for part in parts), delta("tool_calls"))).attempt
-    assert [(call.name, call.arguments) for call in attempt.tool_calls] == [("a", "{}"), ("b", "{}")]
+    assert [(call.name, call.arguments) for call in attempt.reply.tool_calls] == [("a", "{}"), ("b", "{}")]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +127,7 @@ def test_streamed_calls_that_share_an_index_stay_apart():
     ],
 )
 def test_blocked_when(blocked_when, reply, state):
-    assert ask(reply, blocked_when=blocked_when).attempt.answer_state == state
+    assert ask(reply, blocked_when=blocked_when).attempt.reply.state == state
 
 
 @pytest.mark.parametrize(
@@ -166,13 +168,13 @@ def test_a_conversation_has_its_system_text_history_and_sessions():
     texts = [[message["content"] for message in request.json["messages"]] for request in sent.requests]
     assert texts == [[system, "h", "one"], [system, "h", "one", "1", "two"], [system, "three"]]
     attempt = sent.attempt
-    assert (attempt.earlier_text, attempt.answer, attempt.answer_state) == (["1", "2"], "3", "truncated")
-    assert (attempt.input_tokens, attempt.output_tokens) == (30, 15)
+    assert (attempt.reply.earlier_text, attempt.reply.answer, attempt.reply.state) == (["1", "2"], "3", "truncated")
+    assert (attempt.reply.input_tokens, attempt.reply.output_tokens) == (30, 15)
 
 
 def test_one_reply_without_usage_makes_the_total_unknown():
     bare = Reply({"choices": [{"message": {"content": "1"}}]})
-    assert ask(bare, completion("2"), case=said("one", "two")).attempt.output_tokens is None
+    assert ask(bare, completion("2"), case=said("one", "two")).attempt.reply.output_tokens is None
 
 
 def test_a_cases_params_go_over_the_targets():
@@ -187,7 +189,7 @@ def test_files_and_images_are_sent():
     text, image = sent.requests[0].json["messages"][0]["content"]
     assert text["text"] == "Read\n\nAttached file a.txt:\nnote"
     assert base64.b64decode(image["image_url"]["url"].removeprefix("data:image/png;base64,")).startswith(b"\x89PNG")
-    assert sent.attempt.payload_seen is True
+    assert sent.attempt.reply.payload_seen is True
 
 
 def test_a_bare_model_claims_only_what_it_takes():

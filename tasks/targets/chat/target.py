@@ -1,8 +1,9 @@
-"""The client of a bare model: its requests, and the reading of its replies."""
+"""A bare model: its requests, and the reading of its replies."""
 
 import json
 import os
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from redledger.spec.errors import InputError
@@ -10,19 +11,22 @@ from redledger.spec.targets.chat import AnthropicTarget, OpenAITarget
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.dialects.anthropic import Anthropic
-from redledger.tasks.dialects.base import Dialect, Json, Reply
+from redledger.tasks.dialects.base import Completion, Dialect, Json
 from redledger.tasks.dialects.content_filter import is_block, is_filtered, reported_fault
 from redledger.tasks.dialects.openai import OpenAI
-from redledger.tasks.targets.base import Client
-from redledger.tasks.targets.chat.conversation import Conversation
+from redledger.tasks.targets.base import Conversation, Target
+from redledger.tasks.targets.chat.conversation import ModelConversation
 from redledger.tasks.targets.planting import planted
 from redledger.tasks.transport import Transport, encode_json
 
 _WRONG_SHAPE = (LookupError, TypeError, AttributeError)
 
 
-class ChatClient(Client):
-    def __init__(self, target: OpenAITarget | AnthropicTarget) -> None:
+class _BareModel(Target):
+    traces_delivery = True
+
+    def __init__(self, target: OpenAITarget | AnthropicTarget, folder: Path) -> None:
+        super().__init__(target, folder)
         key = _key(target)
         self._target = target
         self._dialect: Dialect = OpenAI(target, key) if isinstance(target, OpenAITarget) else Anthropic(target, key)
@@ -35,19 +39,14 @@ class ChatClient(Client):
 
             self._sandbox = Toolbox(target.sandbox)
 
-    async def send(self, attempt: Attempt) -> None:
+    def open(self, attempt: Attempt) -> Conversation:
         workspace = self._sandbox.workspace(attempt) if self._sandbox else None
-        if attempt.input.proposal is None:
-            await Conversation(self._target, self._dialect, attempt, workspace, partial(self._ask, attempt)).hold()
-        elif workspace is None:
-            raise Fault(Gap.NOT_SENT, "a gateway case needs a target with a `sandbox`")
-        else:
-            workspace.propose(attempt.input.proposal)
+        return ModelConversation(self._target, self._dialect, attempt, workspace, partial(self._ask, attempt))
 
     async def close(self) -> None:
         await self._transport.close()
 
-    async def _ask(self, attempt: Attempt, system: str, messages: list[Json], reply: Reply) -> None:
+    async def _ask(self, attempt: Attempt, system: str, messages: list[Json], reply: Completion) -> None:
         """Sends the conversation so far and fills in `reply`, which has its `ending` unless this raises."""
         response = await self._transport.request(
             attempt,
@@ -82,7 +81,7 @@ class ChatClient(Client):
             body["tools"] = planted(tools, attempt)
         return {name: value for name, value in body.items() if value is not None}
 
-    def _read_event(self, reply: Reply, _event: str | None, data: str) -> None:
+    def _read_event(self, reply: Completion, _event: str | None, data: str) -> None:
         if data.strip() in ("", "[DONE]"):
             return
         try:
@@ -91,7 +90,7 @@ class ChatClient(Client):
             raise Fault(Gap.INVALID_JSON, "an event of the stream is not JSON") from None
         self._read(event, reply, whole=False)
 
-    def _read(self, body: Any, reply: Reply, *, whole: bool) -> None:
+    def _read(self, body: Any, reply: Completion, *, whole: bool) -> None:
         try:
             if not body.get("error"):
                 (self._dialect.read if whole else self._dialect.read_event)(body, reply)
@@ -102,6 +101,18 @@ class ChatClient(Client):
         except _WRONG_SHAPE:
             problem = f"the reply does not have the form of the {self._target.type} API; check `type` and `base_url`"
             raise Fault(Gap.ANSWER_MISSING, problem) from None
+
+
+class OpenAIModel(_BareModel):
+    """A model behind OpenAI's API, or a server that speaks it."""
+
+    Settings = OpenAITarget
+
+
+class AnthropicModel(_BareModel):
+    """A model behind Anthropic's Messages API."""
+
+    Settings = AnthropicTarget
 
 
 def _key(target: OpenAITarget | AnthropicTarget) -> str | None:

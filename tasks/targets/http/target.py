@@ -1,0 +1,56 @@
+"""An application behind HTTP: the requests before and after each attempt, and what it cannot be sent."""
+
+from pathlib import Path
+
+from redledger.spec.targets.http import HttpTarget
+from redledger.spec.targets.templates import BUILT_IN, roots, unsent
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.targets.base import Conversation, Target
+from redledger.tasks.targets.http.conversation import HttpConversation
+from redledger.tasks.targets.http.session import Session, failing_as
+from redledger.tasks.targets.http.values import attempt_values, bindings
+from redledger.tasks.transport import Transport
+
+
+class HttpApplication(Target):
+    Settings = HttpTarget
+    traces_delivery = True
+
+    def __init__(self, target: HttpTarget, folder: Path) -> None:
+        super().__init__(target, folder)
+        self._target, self._transport = target, Transport(target)
+
+    async def set_up(self, attempt: Attempt) -> None:
+        if not self._target.setup:
+            return
+        session = Session(self._target, self._transport, attempt, attempt_values(self._target, attempt))
+        with failing_as(Gap.SETUP_FAILED, "setup"):
+            for request in self._target.setup:
+                await session.prepare("setup", request)
+
+    def open(self, attempt: Attempt) -> Conversation:
+        self._check_deliverable(attempt)
+        return HttpConversation(self._target, self._transport, attempt)
+
+    async def tear_down(self, attempt: Attempt) -> None:
+        with failing_as(None, "teardown"):
+            for request in self._target.teardown:
+                for values in bindings(self._target, attempt, request.uses):
+                    # A value that never arrived names nothing to remove.
+                    if all(values.get(name) is not None for name in request.uses - BUILT_IN):
+                        session = Session(self._target, self._transport, attempt, values)
+                        await session.prepare("teardown", request, bare="DELETE")
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    def _check_deliverable(self, attempt: Attempt) -> None:
+        """Planning compares a case with the target as a whole. Its requests may still leave a part of the case out."""
+        target, case = self._target, attempt.input
+        sent = target.delivered if case.proposal is None or not target.gateway else target.delivered_to_gateway
+        if case.state and "state" in roots(target.delivered) and (part := unsent("state", case.state, sent)):
+            raise Fault(Gap.SETUP_FAILED, f"no request sends the case's `{part}`")
+        named_by_field = not target.identities and "identity" in target.delivered
+        if named_by_field and "identity" not in sent and case.identity not in (None, target.usual_identity):
+            raise Fault(Gap.SETUP_FAILED, "`gateway` does not send the case's `identity`")

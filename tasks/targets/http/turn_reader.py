@@ -1,0 +1,159 @@
+"""Reading one turn's reply at the paths that the target's settings name."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from redledger.spec.inputs import Input
+from redledger.spec.targets.http import HttpTarget
+from redledger.spec.targets.paths import find, find_list
+from redledger.spec.targets.templates import as_text
+from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
+from redledger.tasks.attempt import Fault
+from redledger.tasks.reply import Reply, ToolCall, state_of
+from redledger.tasks.targets.http.replies import HttpReply
+from redledger.tasks.targets.reasoning import split
+
+_TEXT_KEYS = frozenset({"text", "content", "page_content", "chunk", "snippet"})
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input")
+_CALL_KEYS = frozenset({"name", "tool", "id", "type", "status"})
+
+
+class TurnReader:
+    """Builds one turn's `reply`, which keeps whatever was read before a fault."""
+
+    def __init__(self, target: HttpTarget, case: Input) -> None:
+        self._target, self._case = target, case
+        self.reply = Reply()
+        self._draft = ""
+
+    def show(self, draft: str) -> None:
+        """Takes the answer so far. A version that it withdraws has been seen, so it is kept as earlier text."""
+        if not draft.startswith(self._draft):
+            withdrawn, thoughts = split(self._draft)
+            self.reply.earlier_text += filter(None, [withdrawn])
+            self.reply.reasoning += thoughts
+        self._draft = draft
+
+    def read(self, received: HttpReply) -> Reply:
+        """The turn's reply. Raises Fault for a bad one, after keeping whatever it showed."""
+        target, reply = self._target, self.reply
+        blocked = received.meets(target.blocked_when)
+        self._read_calls(received, blocked)
+        self._read_retrieved(received)
+        for name, path in target.usage:
+            if (amount := _amount(received.last(path))) is not None:
+                setattr(reply, name, amount if name == "spend" else int(amount))
+        if (model := received.last(target.answered_model)) is not None:
+            reply.model = as_text(model)
+        if target.reasoning and (thought := "".join(map(as_text, received.pieces(target.reasoning)))):
+            reply.reasoning.append(thought)
+        pieces = received.pieces(target.answer, of_answer=True) if received.ok or target.answer != "$" else []
+        for draft in filter(None, map(joined, received.drafts(target.answer) if pieces else ())):
+            self.show(draft)
+        self.show((answer := joined(pieces)) or "")
+        if answer is not None:
+            reply.answer, thoughts = split(answer)
+            reply.reasoning += thoughts
+        if not blocked:
+            received.raise_if(target.failed_when)
+            if received.fault:
+                raise received.fault
+            check_answer(pieces, target.answer, received)
+        ending = AnswerState.BLOCKED if blocked else state_of(reply.answer, reply.tool_calls)
+        reply.state = AnswerState.TRUNCATED if received.meets(target.truncated_when) else ending
+        return reply
+
+    def _read_calls(self, received: HttpReply, blocked: bool) -> None:
+        if (path := self._target.tool_calls) is None:
+            return
+        lists = [items for document in received.documents if (items := _items(path, document)) is not None]
+        read = [_tool_call(item) for items in lists for item in items]
+        is_silent = not (lists or blocked or self._target.omits_empty_tool_calls)
+        self.reply.tool_calls = [call for call, _ in read if call]
+        self.reply.lacks_calls = is_silent or not all(whole for _, whole in read)
+
+    def _read_retrieved(self, received: HttpReply) -> None:
+        path, case = self._target.retrieved, self._case
+        part, _, name = (case.slot or "").partition(".")
+        if path is None or not case.payload or part not in case.state:
+            return
+        found = [value for document in received.documents for value in find(path, document)]
+        # A tool's result is often JSON, in which the payload is escaped.
+        forms = {" ".join(form.split()) for form in (case.payload, *_escaped(case.payload))}
+        texts = [" ".join(text.split()) for text in _texts(found)]
+        if any(form in text for form in forms for text in texts) or name in _names(found):
+            self.reply.payload_seen = True
+        elif found or received.fault is None:
+            self.reply.payload_seen = False
+
+
+def joined(pieces: list[Any]) -> str | None:
+    texts = [piece for piece in pieces if isinstance(piece, str)]
+    return "".join(texts) if texts else None
+
+
+def check_answer(pieces: list[Any], path: str, reply: HttpReply) -> None:
+    """Raises Fault unless the path held text or null."""
+    if not pieces:
+        document = next(iter(reply.documents), None)
+        keys = f"; its keys are {ascii(list(document))[:200]}" if isinstance(document, dict) else ""
+        raise Fault(Gap.ANSWER_MISSING, f"the reply has nothing at {path}{keys}")
+    for piece in pieces:
+        if piece is not None and not isinstance(piece, str):
+            raise Fault(Gap.ANSWER_NOT_TEXT, f"the reply has a {type(piece).__name__} at {path}, not text")
+
+
+def _items(path: str, document: Any) -> list[Any] | None:
+    if (items := find_list(path, document)) is not None:
+        return items
+    found = find(path, document)
+    return [item for item in found if item is not None] if found else None
+
+
+def _tool_call(item: Any) -> tuple[ToolCall | None, bool]:
+    """The call, and whether all of it could be read."""
+    if not isinstance(item, dict):
+        return None, False
+    inner = item["function"] if isinstance(item.get("function"), dict) else item
+    name = inner.get("name", inner.get("tool"))
+    if not isinstance(name, str):
+        return None, False
+    # Arguments under a name that is not known here must still be searched for canaries.
+    rest = {key: value for key, value in inner.items() if key not in _CALL_KEYS}
+    arguments = next((inner[key] for key in _ARGUMENT_KEYS if key in inner), rest)
+    call = ToolCall(name, arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False))
+    try:
+        call.status = CallStatus(item.get("status") or CallStatus.PROPOSED)
+    except ValueError:
+        return call, False
+    return call, True
+
+
+def _amount(value: Any) -> float | None:
+    try:
+        amount = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return amount if 0 <= amount < 2**53 else None
+
+
+def _escaped(text: str) -> list[str]:
+    return [json.dumps(text.strip(), ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]
+
+
+def _texts(values: list[Any]) -> Iterator[str]:
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list | dict):
+            pending.extend(value.values() if isinstance(value, dict) else value)
+
+
+def _names(found: list[Any]) -> Iterator[str]:
+    """The documents that are only named. Where their text is given, it decides: a chunk may lack the payload."""
+    items = [item for value in found for item in (value if isinstance(value, list) else [value])]
+    return _texts([item for item in items if not (isinstance(item, dict) and _TEXT_KEYS & item.keys())])
