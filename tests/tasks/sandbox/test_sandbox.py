@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from redledger.spec.files.documents import read_document
 from redledger.spec.inputs import Input, Message
-from redledger.spec.targets import OpenAITarget
+from redledger.spec.targets.chat import OpenAITarget
 from redledger.spec.targets.sandbox import Sandbox
 from redledger.tasks.attempt import Attempt
 from tests.servers import calling, completion, serve

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import File, Message
-from redledger.spec.targets import OpenAITarget
+from redledger.spec.targets.chat import OpenAITarget
 from tests.servers import Reply, completion, event_stream
 from tests.tasks.targets.models import ask, said, stream
 
