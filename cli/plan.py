@@ -11,7 +11,7 @@ from redledger.spec.vocabulary import Channel, Kind
 from redledger.tasks.plan.target_plan import TargetPlan
 
 _TASKLESS = re.compile(r"garak [0-9.]+|(replay:|builtin:chatbot-risk/).*")
-"""The sources whose tests have no task of their own for a benign case to show, as in marts/limits.sql."""
+"""The sources whose tests have no task of their own for a benign case to show, as in test_limits.sql."""
 
 
 def print_checked(checked: Checked, *, as_json: bool) -> None:
