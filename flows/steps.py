@@ -44,10 +44,11 @@ def plan(file: str, store: str, baseline: str | None) -> str:
     return str(run.path)
 
 
-def verify_target(run: str, target: str, moment: Literal["first", "last"]) -> None:
+def verify_target(run: str, target: str, moment: Literal["first", "last"]) -> list[str]:
+    """Returns the batches that gained observations."""
     dispatcher = workbench_of(run).dispatcher
     assert dispatcher
-    dispatcher.verify(target, moment)
+    return dispatcher.verify(target, moment)
 
 
 def send_batch(run: str, batch: str) -> None:

@@ -97,6 +97,7 @@ class _Batches:
         self._undetected: deque[Batch] = deque()
         self._unsent: dict[str, deque[Batch]] = {}
         self._sending: dict[str, int] = {}
+        self._changed: set[str] = set()
 
     def work(self) -> None:
         if self._bench.dispatcher:
@@ -108,16 +109,23 @@ class _Batches:
         else:
             self._undetected.extend(self._batches)
             self._detect()
+        self._wait()
+        self._undetected.extend(batch for batch in self._batches if batch.name in self._changed)
+        self._detected -= sum(batch.trials for batch in self._undetected)
+        self._detect()
+        self._wait()
+
+    def _wait(self) -> None:
         while self._running:
             self._tell()
             with suppress(queue.Empty):
                 pending, then = self._ended.get(timeout=_TICK_S)
                 self._running -= 1
-                pending.result()
+                self._changed.update(pending.result() or ())
                 then()
         self._tell()
 
-    def _start(self, label: str, then: Callable[[], None], step: Callable[..., None], *arguments: Any) -> None:
+    def _start(self, label: str, then: Callable[[], None], step: Callable[..., Any], *arguments: Any) -> None:
         self._running += 1
         pending = self._engine.submit(label, step, self._path, *arguments)
         pending.add_done_callback(lambda _: self._ended.put((pending, then)))
