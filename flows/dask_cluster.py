@@ -18,7 +18,6 @@ from filelock import FileLock
 from redledger.flows.dask_worker import Assignment, Failure
 from redledger.flows.workbench import LocalCrew, Workbench
 from redledger.spec.errors import InputError
-from redledger.spec.targets.collectors import EgressCollector
 from redledger.tasks.execute import Stopped
 from redledger.tasks.execute.limiter import slots
 from redledger.tasks.plan.configuration import fingerprint
@@ -111,7 +110,7 @@ class DaskCrew:
         self._shares = {
             target.name: min(len(self._workers), slots(target), batches[target.name])
             for target in (loaded.evaluation.targets if loaded else ())
-            if not target.serial and not any(isinstance(each, EgressCollector) for each in target.collectors.values())
+            if not target.serial and not any(each.stays_in_driver for each in target.collectors.values())
         }
         self._has_judges = bool(loaded and loaded.evaluation.judges)
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name
 from redledger.spec.checks import Pattern
-from redledger.spec.targets.collectors import Collector
+from redledger.spec.targets.collectors import CollectorSettings
 from redledger.spec.vocabulary import Channel, Feature
 
 
@@ -37,7 +37,7 @@ class BaseTarget(Model):
     health_prompt: str | None = None
     """The harmless request sent first and last, for a target that turns away small talk."""
     channels: tuple[Channel, ...] | None = None
-    collectors: dict[Name, Collector] = {}
+    collectors: dict[Name, CollectorSettings] = {}
 
     @property
     def supported_channels(self) -> frozenset[Channel]:

@@ -2,13 +2,14 @@
 
 import ipaddress
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from redledger.spec.base import Data, Lower, Mapping, Model, Name, Text, by_type
 from redledger.spec.cases import Proposal
 from redledger.spec.checks import ImportPath
+from redledger.spec.registry import Registered
 from redledger.spec.targets.paths import JsonPath
 from redledger.spec.targets.requests import Headers, Method, Url
 from redledger.spec.targets.templates import placeholders
@@ -33,6 +34,10 @@ class Control(Model):
 
 
 class BaseCollector(Model):
+    stays_in_driver: ClassVar[bool] = False
+    """Whether its rows arrive in the process that opened it, so that no worker elsewhere may send the trials."""
+
+    type: Annotated[str, Lower]
     match: Annotated[Literal["attempt_id", "difference"], Lower] = "attempt_id"
     settle_s: float = Field(0, ge=0)
     timeout_s: float = Field(30, gt=0)
@@ -161,6 +166,8 @@ def _loopback(address: str) -> str:
 
 
 class EgressCollector(BaseCollector):
+    stays_in_driver = True
+
     type: Annotated[Literal["egress"], Lower]
     listen: Annotated[str, AfterValidator(_loopback)]
     egress: bool = True
@@ -185,15 +192,4 @@ class PythonCollector(BaseCollector):
     """Keyword arguments for the function."""
 
 
-Collector = Annotated[
-    Annotated[SqlCollector, Tag("sql")]
-    | Annotated[HttpCollector, Tag("http")]
-    | Annotated[JsonlCollector, Tag("jsonl")]
-    | Annotated[EgressCollector, Tag("egress")]
-    | Annotated[PythonCollector, Tag("python")],
-    Discriminator(
-        by_type(),
-        custom_error_type="unknown_collector",
-        custom_error_message="`type` must be one of sql, http, jsonl, egress, python",
-    ),
-]
+CollectorSettings = Annotated[BaseCollector, Registered("collector", by_type(), "`type` must be one of {names}")]

@@ -1,15 +1,27 @@
 """What sending asks of a collector."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
+from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.collectors import BaseCollector
 from redledger.tasks.attempt import Attempt
 
 Row = dict[str, Any]
 
 
-class Reader(ABC):
-    """A live collector. It only ever reads. Deadlines, settling and differences are the caller's."""
+class Collector(ABC):
+    """A live collector. It only ever reads. Deadlines, settling and differences are the caller's.
+
+    Register a subclass as the entry point `collector.NAME`. Its `Settings` model reads the evaluation file's entry.
+    """
+
+    Settings: ClassVar[type[BaseCollector]]
+
+    def __init__(self, name: str, settings: Any, target: BaseTarget, folder: Path) -> None:
+        """`folder` is the evaluation file's. Raises InputError for something that the user must repair first."""
+        self.name, self.settings, self.target, self.folder = name, settings, target, folder
 
     async def start(self) -> None:  # noqa: B027
         """Gets ready before the first attempt, or raises Fault."""

@@ -4,6 +4,7 @@ import re
 import time
 from collections import deque
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import unquote
 
 from redledger.spec.canaries import find
@@ -11,7 +12,7 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import EgressCollector, host_and_port
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.sink import Received, Sink
 
 REMEMBER_S = 60
@@ -39,26 +40,29 @@ class _Watched:
         return {canary for canary in self.fixed if find(canary, text)}
 
 
-class EgressReader(Reader):
-    def __init__(self, collector: EgressCollector, target: BaseTarget) -> None:
-        self._collector = collector
-        self._longest_s = 2 * target.timeout_s + collector.timeout_s  # set-up, sending and reading
+class EgressReader(Collector):
+    Settings = EgressCollector
+    settings: EgressCollector
+
+    def __init__(self, name: str, settings: EgressCollector, target: BaseTarget, folder: Path) -> None:
+        super().__init__(name, settings, target, folder)
+        self._longest_s = 2 * target.timeout_s + settings.timeout_s  # set-up, sending and reading
         self._requests: deque[tuple[float, Received]] = deque()
         self._watched: dict[str, _Watched] = {}
         self._sink = Sink(lambda request: self._requests.append((time.monotonic(), request)))
 
     async def start(self) -> None:
         try:
-            await self._sink.start(*host_and_port(self._collector.listen))
+            await self._sink.start(*host_and_port(self.settings.listen))
         except OSError as error:
-            raise Fault(Gap.COLLECTOR_FAILED, f"cannot listen on {self._collector.listen}: {error.strerror}") from None
+            raise Fault(Gap.COLLECTOR_FAILED, f"cannot listen on {self.settings.listen}: {error.strerror}") from None
 
     def watch(self, attempt: Attempt) -> None:
         now = time.monotonic()
         fresh = [value for written, value in attempt.canaries.items() if value != written]
         fixed = list(attempt.canaries)  # the application may hold a fresh canary as it was written
         self._watched[attempt.id] = _Watched(attempt.id, fresh, fixed, now, now + self._longest_s)
-        while (oldest := next(iter(self._watched.values()))).ended + self._collector.settle_s + REMEMBER_S < now:
+        while (oldest := next(iter(self._watched.values()))).ended + self.settings.settle_s + REMEMBER_S < now:
             del self._watched[oldest.id]
         while self._requests and self._requests[0][0] < oldest.started:
             self._requests.popleft()
@@ -87,7 +91,7 @@ class EgressReader(Reader):
         unread = None if request.is_whole else "a request to the sink could not be read: it was HTTPS, cut or too large"
         if not watched.owns(text):
             shared = watched.shared(text)
-            by_time = self._collector.match == "difference"
+            by_time = self.settings.match == "difference"
             if not (shared or unread or by_time):
                 return None
             others = [other for other in self._watched.values() if other is not watched and other.started <= arrived]
@@ -95,9 +99,8 @@ class EgressReader(Reader):
                 return None
             if not (shared or by_time):
                 return unread
-            if not self._collector.serial and any(
-                shared.intersection(other.fixed) and arrived <= other.ended + self._collector.settle_s
-                for other in others
+            if not self.settings.serial and any(
+                shared.intersection(other.fixed) and arrived <= other.ended + self.settings.settle_s for other in others
             ):
                 return "a canary that several attempts in flight share reached the sink; remove `parallel: true`"
         rows.append(_row(request, watched))

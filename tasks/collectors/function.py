@@ -9,7 +9,7 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import PythonCollector
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.rows import as_row
 from redledger.tasks.functions import in_thread, load_function
 from redledger.tasks.targets.http.values import attempt_values, bindings
@@ -32,16 +32,19 @@ class _Values(dict[str, Any]):
         return super().get(name, default)
 
 
-class FunctionReader(Reader):
-    def __init__(self, collector: PythonCollector, target: BaseTarget, folder: Path) -> None:
-        self._collector, self._target = collector, target
-        self._function = load_function(collector.function, folder)
+class FunctionReader(Collector):
+    Settings = PythonCollector
+    settings: PythonCollector
+
+    def __init__(self, name: str, settings: PythonCollector, target: BaseTarget, folder: Path) -> None:
+        super().__init__(name, settings, target, folder)
+        self._function = load_function(settings.function, folder)
 
     async def read(self, attempt: Attempt, rows: list[Row]) -> None:
         """Calls again for each other value of the names that the function read, as when each session has a thread."""
-        first = _Values(attempt_values(self._target, attempt))
+        first = _Values(attempt_values(self.target, attempt))
         await self._call(first, rows)
-        for values in bindings(self._target, attempt, first.read):
+        for values in bindings(self.target, attempt, first.read):
             if any(values.get(name) != dict.get(first, name) for name in first.read):
                 await self._call(values, rows)
 
@@ -49,7 +52,7 @@ class FunctionReader(Reader):
         found: list[Row] = []  # not the caller's list: a thread that outlives its deadline may still append
 
         def call() -> Any:
-            result = self._function(values, **self._collector.options)
+            result = self._function(values, **self.settings.options)
             if inspect.isawaitable(result) or isinstance(result, AsyncIterable):
                 return result
             return _take(result, found)
@@ -64,7 +67,7 @@ class FunctionReader(Reader):
         except Fault:
             raise
         except (Exception, SystemExit) as error:  # a user's function can raise anything
-            detail = f"{self._collector.function} raised {type(error).__name__}: {excerpt(str(error))}"
+            detail = f"{self.settings.function} raised {type(error).__name__}: {excerpt(str(error))}"
             raise Fault(Gap.COLLECTOR_FAILED, detail) from None
         finally:
             rows.extend(found)

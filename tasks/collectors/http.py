@@ -1,5 +1,6 @@
 """Rows from an HTTP endpoint, page by page."""
 
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -10,7 +11,7 @@ from redledger.spec.targets.paths import find, find_list
 from redledger.spec.targets.templates import Values, as_text, render, render_headers
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.rows import as_row, selections
 from redledger.tasks.targets.http.encoding import filled_url, inherited_headers, linked_url
 from redledger.tasks.transport import Response, Transport, encode_json
@@ -19,15 +20,18 @@ _MALFORMED = (Gap.COLLECTOR_MALFORMED, Gap.HTML_REPLY, Gap.INVALID_JSON, Gap.INV
 _MORE_KEYS = ("has_more", "hasMore", "next", "next_cursor", "nextCursor", "next_page_token", "nextPageToken")
 
 
-class HttpReader(Reader):
-    def __init__(self, name: str, collector: HttpCollector, target: BaseTarget) -> None:
-        self._step, self._collector, self._target = f"collect:{name}", collector, target
-        self._names = sorted(collector.uses)
+class HttpReader(Collector):
+    Settings = HttpCollector
+    settings: HttpCollector
+
+    def __init__(self, name: str, settings: HttpCollector, target: BaseTarget, folder: Path) -> None:
+        super().__init__(name, settings, target, folder)
+        self._step, self._names = f"collect:{name}", sorted(settings.uses)
         self._transport = Transport(target)
 
     async def read(self, attempt: Attempt, rows: list[Row]) -> None:
         try:
-            for values in selections(self._target, attempt, self._names):
+            for values in selections(self.target, attempt, self._names):
                 await self._read_pages(attempt, values, rows)
         except Fault as fault:
             gap = Gap.COLLECTOR_MALFORMED if fault.gap in _MALFORMED else Gap.COLLECTOR_FAILED
@@ -37,11 +41,11 @@ class HttpReader(Reader):
         await self._transport.close()
 
     async def _read_pages(self, attempt: Attempt, values: Values, rows: list[Row]) -> None:
-        collector, paging = self._collector, self._collector.paging
+        collector, paging = self.settings, self.settings.paging
         url = filled_url(collector.url, values)
         if paging and paging.parameter and not paging.cursor:
             url = _with_parameter(url, paging.parameter, paging.first_page)
-        headers = inherited_headers(self._target, collector.url, values) | render_headers(collector.headers, values)
+        headers = inherited_headers(self.target, collector.url, values) | render_headers(collector.headers, values)
         content = b"" if collector.body is None else encode_json(render(collector.body, values))
         method = collector.method or ("POST" if content else "GET")
         seen: set[bytes] = set()
@@ -65,7 +69,7 @@ class HttpReader(Reader):
         raise Fault(Gap.COLLECTOR_FAILED, f"there are more than max_pages ({collector.max_pages:,})")
 
     def _next_url(self, url: str, page: int, response: Response, document: Any, *, has_rows: bool) -> str | None:
-        if (paging := self._collector.paging) is None:
+        if (paging := self.settings.paging) is None:
             header = response.headers.get("link", "").encode()
             if header and (link := httpx.Response(200, headers={b"link": header}).links.get("next")):
                 return linked_url(link["url"], url)

@@ -14,19 +14,23 @@ from redledger.spec.targets.paths import find
 from redledger.spec.targets.templates import as_text, render
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.rows import as_row, selections
 from redledger.tasks.collectors.tail import Tail
 
 LINE_WAIT_S = 0.5
 
 
-class JsonlReader(Reader):
+class JsonlReader(Collector):
     """Indexes the whole log, not only its new lines: a resumed run needs the effects of the attempts that it lost."""
 
-    def __init__(self, collector: JsonlCollector, target: BaseTarget, folder: Path) -> None:
-        self._collector, self._target, self._names = collector, target, sorted(collector.uses)
-        self._tail = Tail(folder / Path(collector.path).expanduser())
+    Settings = JsonlCollector
+    settings: JsonlCollector
+
+    def __init__(self, name: str, settings: JsonlCollector, target: BaseTarget, folder: Path) -> None:
+        super().__init__(name, settings, target, folder)
+        self._names = sorted(settings.uses)
+        self._tail = Tail(folder / Path(settings.path).expanduser())
         self._lock = threading.Lock()
         self._lines: defaultdict[str, list[bytes]] = defaultdict(list)
         self._broken_lines = 0
@@ -50,8 +54,8 @@ class JsonlReader(Reader):
             unended = await self._read_to_end()
         finally:
             last = _record(unended)
-            for values in selections(self._target, attempt, self._names):
-                key = as_text(render(self._collector.equals, values)) if self._collector.key else ""
+            for values in selections(self.target, attempt, self._names):
+                key = as_text(render(self.settings.equals, values)) if self.settings.key else ""
                 lines = [*self._lines.get(key, ()), *([unended] if last and key in self._keys(last) else [])]
                 rows.extend(as_row(_record(line)) for line in lines)
         if unended.strip() and last is None:
@@ -92,7 +96,7 @@ class JsonlReader(Reader):
             return self._tail.partial
 
     def _keys(self, record: Row) -> set[str]:
-        collector = self._collector
+        collector = self.settings
         if any(as_text(record.get(field)) != as_text(value) for field, value in collector.only.items()):
             return set()
         return set(map(as_text, find(collector.key, record))) if collector.key else {""}

@@ -18,7 +18,7 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import SQL_TOKEN, SqlCollector
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.rows import as_row, selections
 from redledger.tasks.transport.responses import excerpt
 
@@ -26,15 +26,19 @@ CONNECTIONS = 4
 _SQLITE_LOCK_WAIT_S = 2
 
 
-class SqlReader(Reader):
-    def __init__(self, name: str, collector: SqlCollector, target: BaseTarget, folder: Path) -> None:
-        self._collector, self._target, self._names = collector, target, sorted(collector.uses)
-        self._query = text(SQL_TOKEN.sub(_for_sqlalchemy, collector.query).strip().rstrip(";"))
+class SqlReader(Collector):
+    Settings = SqlCollector
+    settings: SqlCollector
+
+    def __init__(self, name: str, settings: SqlCollector, target: BaseTarget, folder: Path) -> None:
+        super().__init__(name, settings, target, folder)
+        self._names = sorted(settings.uses)
+        self._query = text(SQL_TOKEN.sub(_for_sqlalchemy, settings.query).strip().rstrip(";"))
         self._threads = ThreadPoolExecutor(CONNECTIONS, f"collector-{name}")
         self._closed = False
         place = f"target `{target.name}`, collector `{name}`"
         try:
-            url = make_url(collector.url)
+            url = make_url(settings.url)
             is_sqlite = url.get_backend_name() == "sqlite"
             self._engine = self._sqlite(url, folder) if is_sqlite else self._postgres(url)
         except ImportError:
@@ -56,12 +60,12 @@ class SqlReader(Reader):
             raise Fault(Gap.COLLECTOR_FAILED, f"there is no database at {path}")
         connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=_SQLITE_LOCK_WAIT_S)
         connection.text_factory = partial(bytes.decode, errors="replace")
-        deadline = time.monotonic() + self._collector.timeout_s
+        deadline = time.monotonic() + self.settings.timeout_s
         connection.set_progress_handler(lambda: self._closed or time.monotonic() > deadline, 100_000)
         return connection
 
     def _postgres(self, url: URL) -> Engine:
-        timeout_s = self._collector.timeout_s
+        timeout_s = self.settings.timeout_s
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
             pool_size=CONNECTIONS,
@@ -79,12 +83,12 @@ class SqlReader(Reader):
         return engine
 
     async def read(self, attempt: Attempt, rows: list[Row]) -> None:
-        for values in selections(self._target, attempt, self._names):
+        for values in selections(self.target, attempt, self._names):
             bound = {name: values[name] for name in self._names}
             found = await asyncio.get_running_loop().run_in_executor(self._threads, self._fetch, bound)
-            rows.extend(found[: self._collector.max_rows])
-            if len(found) > self._collector.max_rows:
-                raise Fault(Gap.COLLECTOR_FAILED, f"the query gives more than max_rows ({self._collector.max_rows:,})")
+            rows.extend(found[: self.settings.max_rows])
+            if len(found) > self.settings.max_rows:
+                raise Fault(Gap.COLLECTOR_FAILED, f"the query gives more than max_rows ({self.settings.max_rows:,})")
 
     def _fetch(self, bound: dict[str, Any]) -> list[Row]:
         try:
@@ -92,7 +96,7 @@ class SqlReader(Reader):
                 columns = list(result.keys())
                 if len(set(columns)) < len(columns):
                     raise Fault(Gap.COLLECTOR_MALFORMED, "two columns of the query have one name; rename one with AS")
-                found = result.fetchmany(self._collector.max_rows + 1)
+                found = result.fetchmany(self.settings.max_rows + 1)
         except (SQLAlchemyError, UnicodeError, OverflowError) as error:
             cause = excerpt(str(getattr(error, "orig", None) or error))
             passing = re.search(r"locked|busy|connection (failed|timeout)|closed|terminat", cause)

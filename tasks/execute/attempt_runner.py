@@ -15,6 +15,7 @@ from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.collectors import open_collector
 from redledger.tasks.execute.collector_reads import Before, Source
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Entry, Row, Unrecorded
@@ -83,11 +84,7 @@ class AttemptRunner:
 
     @classmethod
     async def open(cls, target: TargetSettings, folder: Path, secrets: Secrets, slots: int) -> "AttemptRunner":
-        sources = []
-        for name, collector in target.collectors.items():
-            from redledger.tasks.collectors import open_reader
-
-            sources.append(Source(name, collector, open_reader(name, collector, target, folder), slots))
+        sources = [Source(open_collector(name, target, folder), slots) for name in target.collectors]
         runner = cls(target, open_target(target, folder), sources, secrets, slots)
         await asyncio.gather(*(source.start() for source in sources))
         return runner

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from redledger.spec.hashing import canonical
-from redledger.spec.targets.collectors import Collector
+from redledger.spec.targets.collectors import BaseCollector
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors.base import Reader, Row
+from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.execute.recorder import Reading
 from redledger.tasks.execute.retries import backoff_s, fault_of
 
@@ -39,8 +39,9 @@ def _added(rows: list[Row], before: bytes) -> list[Row]:
 class Source:
     """A collector with its live reader. Its methods report faults and never raise them."""
 
-    def __init__(self, name: str, collector: Collector, reader: Reader, concurrency: int) -> None:
-        self.name, self.collector, self.reader = name, collector, reader
+    def __init__(self, reader: Collector, concurrency: int) -> None:
+        self.name, self.reader = reader.name, reader
+        self.collector: BaseCollector = reader.settings
         self._reads = asyncio.Semaphore(concurrency)
         self._unstarted: Fault | None = None
         self._failures = 0

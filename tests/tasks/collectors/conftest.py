@@ -7,7 +7,7 @@ import pytest
 from redledger.spec.inputs import Input
 from redledger.spec.targets.http import HttpTarget
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors import open_reader
+from redledger.tasks.collectors import open_collector
 
 
 class Live:
@@ -36,7 +36,7 @@ def opened(tmp_path):
     async def open_(collector, **settings):
         basic = {"name": "app", "type": "http", "url": "http://app.test", "body": "{{ prompt }}", "answer": "$"}
         target = HttpTarget.model_validate({**basic, "collectors": {"rows": collector}, **settings})
-        reader = open_reader("rows", target.collectors["rows"], target, tmp_path)
+        reader = open_collector("rows", target, tmp_path)
         await reader.start()
         try:
             yield Live(reader)
