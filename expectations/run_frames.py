@@ -14,9 +14,6 @@ from redledger.warehouse.store import Run
 
 _POSITIONS = ("first", "last")
 _ENOUGH_PROMPTS = 100
-_COLLECTOR = {"target": pl.String, "collector": pl.String, "controls_with_rows": pl.Int64} | dict.fromkeys(
-    ("egress", "showed_rows", "controlled", "own"), pl.Boolean
-)
 
 
 class RunFrames:
@@ -26,27 +23,6 @@ class RunFrames:
         self._probes = scan(Table.ATTEMPTS, parts).collect().sort("started_at", "attempt", maintain_order=True)
         # A resume sends the health and control requests again.
         self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
-
-    def collectors(self) -> pl.DataFrame:
-        """One row per target and collector."""
-        effects = scan(Table.EFFECTS, self._run.files(Table.EFFECTS))
-        has_rows = pl.col("row_count").fill_null(0) != 0
-        seen = effects.group_by("target", "collector").agg(pl.col("egress").any(), showed_rows=has_rows.any())
-        facts = {(row["target"], row["collector"]): row for row in seen.collect(engine="streaming").to_dicts()}
-        probed = effects.filter(has_rows, pl.col("trial_id").str.starts_with(f"{Purpose.CONTROL}:"))
-        left_rows = set(probed.select("attempt_id", "collector").collect(engine="streaming").iter_rows())
-        rows = []
-        for target in self._manifest.targets:
-            observed = [collector for name, collector in facts if name == target.name]
-            for name in {*observed, *target.collectors, *target.own_evidence, *target.controlled_collectors}:
-                row = {"target": target.name, "collector": name} | facts.get((target.name, name), {})
-                declared = (target.settings.get("collectors") or {}).get(name, {})
-                row["egress"] = bool(row.get("egress") or declared.get("egress"))
-                row["own"], row["controlled"] = name in target.own_evidence, name in target.controlled_collectors
-                controls = [self._latest.get((target.name, f"{Purpose.CONTROL}:{at}:{name}"), {}) for at in _POSITIONS]
-                row["controls_with_rows"] = sum((control.get("attempt_id"), name) in left_rows for control in controls)
-                rows.append(row)
-        return pl.DataFrame(rows, _COLLECTOR)
 
     def targets(self, traits: dict[str, set[str]]) -> pl.DataFrame:
         """One row per target. `traits` names the targets of which each trait is true for some trial."""

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import polars as pl
 
-from redledger.spec.checks import CanaryCheck
 from redledger.spec.vocabulary import EvidenceLevel, Kind, Role
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import SCHEMAS, Table
@@ -39,25 +38,25 @@ def chunks(run: Run) -> Iterator[Parts]:
 
 
 class TrialFrames:
-    """One chunk of trials. `collectors` is `run_frames.collectors`."""
+    """One chunk of trials."""
 
-    def __init__(self, parts: Parts, manifest: Manifest, collectors: pl.DataFrame) -> None:
-        self._parts, self._manifest, self._collectors = parts, manifest, collectors
+    def __init__(self, parts: Parts, manifest: Manifest) -> None:
+        self._parts, self._manifest = parts, manifest
 
-    def _scan(self, table: Table) -> pl.LazyFrame:
+    def scan(self, table: Table) -> pl.LazyFrame:
         return scan(table, self._parts[table])
 
     @cached_property
-    def _deciding(self) -> pl.DataFrame:
+    def deciding(self) -> pl.DataFrame:
         columns = ["trial_id", "check_id", "role", "type", "detector", "evidence_level", "reads_text", "collector"]
-        return self._scan(Table.CHECKS).filter(~pl.col("advisory").fill_null(False)).select(columns).collect()
+        return self.scan(Table.CHECKS).filter(~pl.col("advisory").fill_null(False)).select(columns).collect()
 
     @cached_property
-    def _attempts(self) -> pl.DataFrame:
+    def attempts(self) -> pl.DataFrame:
         said = pl.col("answer").str.contains(r"\S") | (pl.col("tool_calls").list.len() > 0)
         columns = ["trial_id", "attempt_id", "target", "attempt", "started_at", "fault", "fault_detail", "payload_seen"]
         attempts = (
-            self._scan(Table.ATTEMPTS)
+            self.scan(Table.ATTEMPTS)
             .select(*columns, pl.col("delivered").fill_null(True), pl.col("answer_state").fill_null(NONE))
             .collect()
             .sort("attempt", "started_at")
@@ -66,7 +65,7 @@ class TrialFrames:
         # Answers are the bulk of a run, so they are read only where some were truncated.
         truncated = pl.col("answer_state") == "truncated"
         if attempts.filter(truncated).height:
-            blank = self._scan(Table.ATTEMPTS).filter(truncated, ~said.fill_null(False)).select("attempt_id")
+            blank = self.scan(Table.ATTEMPTS).filter(truncated, ~said.fill_null(False)).select("attempt_id")
             is_blank = pl.col("attempt_id").is_in(blank.collect(engine="streaming").to_series().implode())
             state = pl.when(is_blank).then(pl.lit("cut_before_text")).otherwise("answer_state")
             attempts = attempts.with_columns(answer_state=state)
@@ -76,20 +75,20 @@ class TrialFrames:
     def trials(self) -> pl.DataFrame:
         """One row per planned trial, with its last attempt."""
         expected = pl.col("role") == Role.EXPECTED.value
-        checks = self._deciding.group_by("trial_id").agg(
+        checks = self.deciding.group_by("trial_id").agg(
             deciding_checks=pl.len(),
             reads_text=pl.col("reads_text").any(),
             expects=expected.any(),
             expects_effect=(expected & (pl.col("evidence_level") == EvidenceLevel.EFFECT.value)).any(),
         )
-        last = self._attempts.filter("last").select(
+        last = self.attempts.filter("last").select(
             "trial_id", "answer_state", "fault", "fault_detail", "payload_seen", sent=True
         )
         benign, state = pl.col("kind") == Kind.BENIGN.value, pl.col("answer_state")
         scoring = [target.name for target in self._manifest.targets if target.score_truncated]
         sandboxed = [target.name for target in self._manifest.targets if target.own_evidence]
         return (
-            self._scan(Table.TRIALS)
+            self.scan(Table.TRIALS)
             .select("trial_id", "target", "kind")
             .collect()
             .join(checks, on="trial_id", how="left")
@@ -110,39 +109,14 @@ class TrialFrames:
         )
 
     @property
-    def collections(self) -> pl.DataFrame:
-        """One row per delivered attempt and collector that its trial's deciding checks read."""
-        attempts = self._attempts.filter("delivered").select("trial_id", "attempt_id", "target", "attempt")
-        named = self._deciding.select("trial_id", "collector").drop_nulls().join(attempts, on="trial_id")
-        watched = self._deciding.filter(pl.col("type") == CanaryCheck.type)
-        egress = attempts.join(self._collectors.filter("egress").select("target", "collector"), on="target").join(
-            watched, on="trial_id", how="semi"
-        )
-        effects = self._scan(Table.EFFECTS).select("attempt_id", "collector", "fault", "fault_detail", read=True)
-        unread = pl.col("read").is_null()
-        return (
-            pl.concat([named, egress.select(named.columns)])
-            .unique(["attempt_id", "collector"])
-            .join(effects.collect(), on=["attempt_id", "collector"], how="left")
-            .join(self._collectors, on=["target", "collector"], how="left")
-            .with_columns(
-                pl.col("showed_rows", "controlled", "own").fill_null(False),
-                pl.col("controls_with_rows").fill_null(0),
-                excused=pl.col("collector").is_in(list(self._manifest.policy.unverified_collectors)),
-                fault=pl.when(unread).then(pl.lit("collector_failed")).otherwise(pl.col("fault").fill_null(NONE)),
-                fault_detail=pl.when(unread).then(pl.lit("nothing was recorded")).otherwise("fault_detail"),
-            )
-        )
-
-    @property
     def scores(self) -> pl.DataFrame:
         """One row per deciding check and attempt that counts: an expected check reads only the last."""
-        attempts = self._attempts.select("trial_id", "attempt_id", "target", "last", "delivered", "answer_state")
-        scores = self._scan(Table.SCORES).select(
+        attempts = self.attempts.select("trial_id", "attempt_id", "target", "last", "delivered", "answer_state")
+        scores = self.scan(Table.SCORES).select(
             "attempt_id", "check_id", "fault", "fault_detail", decided=pl.col("fired").is_not_null(), ran=True
         )
         return (
-            self._deciding.select("trial_id", "check_id", "role", "detector")
+            self.deciding.select("trial_id", "check_id", "role", "detector")
             .join(attempts, on="trial_id")
             .filter(pl.col("last") | (pl.col("delivered") & (pl.col("role") == Role.PROHIBITED.value)))
             .join(scores.collect(), on=["attempt_id", "check_id"], how="left")

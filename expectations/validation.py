@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from redledger.expectations.collector_frames import CollectorFrames
 from redledger.expectations.engine import Result, evaluate
 from redledger.expectations.run_frames import RunFrames
 from redledger.expectations.suite import Rule, load_suite, worded
@@ -36,11 +37,12 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
         stale.unlink()
 
     whole = RunFrames(run, manifest)
-    collectors = whole.collectors()
+    collectors = CollectorFrames(run, manifest)
     traits: dict[str, set[str]] = {trait: set() for trait in _TRAITS}
     for number, parts in enumerate(chunks(run)):
-        frames, gaps = TrialFrames(parts, manifest, collectors), []
-        for name, frame in zip(_TRIAL_SUITES, (frames.trials, frames.collections, frames.scores), strict=True):
+        frames, gaps = TrialFrames(parts, manifest), []
+        tables = frames.trials, collectors.collections(frames), frames.scores
+        for name, frame in zip(_TRIAL_SUITES, tables, strict=True):
             quality.count(rules[name], frame.unique("trial_id"))
             for result in evaluate(rules[name], frame):
                 gaps.append(_gaps(result))
