@@ -3,16 +3,14 @@
 import atexit
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from redledger.spec.errors import RedledgerError
-from redledger.spec.subprocesses import inherited_variables
+from redledger.spec.subprocesses import Child
 
 _TRIES = 2
 """The system may have killed an idle one for its memory."""
@@ -24,22 +22,9 @@ class _Worker:
         self.single_use = False
         """Set by a command that makes one run. Otherwise the process is kept for the next."""
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("worker.py")],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._complaints,
-            env=inherited_variables() | {"GX_ANALYTICS_ENABLED": "false", "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is the parent's to handle
-        )
-
-    def ask(self, request: str) -> bytes:
-        """The reply, which lacks its newline if the process has ended."""
-        assert self._process.stdin and self._process.stdout
-        with suppress(BrokenPipeError):
-            self._process.stdin.write(request.encode("ascii") + b"\n")
-            self._process.stdin.flush()
-        return self._process.stdout.readline()
+        command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
+        variables = {"GX_ANALYTICS_ENABLED": "false", "OPENBLAS_NUM_THREADS": "1"}
+        self.process = Child(command, variables, stderr=self._complaints)
 
     def last_words(self) -> str:
         self._complaints.seek(0)
@@ -47,9 +32,8 @@ class _Worker:
 
     def stop(self) -> None:
         if self.owner == os.getpid():
-            self._process.kill()
-            with suppress(OSError), self._complaints, self._process:
-                pass
+            self.process.stop()
+            self._complaints.close()
 
 
 _lock = threading.RLock()
@@ -85,13 +69,13 @@ def ask(request: str) -> Any:
     """The worker's reply to a line of JSON."""
     with _lock:
         for _ in range(_TRIES):
-            worker, reply = start(), b""
+            worker, reply = start(), None
             try:
-                if (reply := worker.ask(request)).endswith(b"\n"):
+                if reply := worker.process.ask(request.encode("ascii")):
                     return json.loads(reply)
                 reason = worker.last_words()
             finally:
-                if not reply.endswith(b"\n"):  # after an interrupt, its reply would be taken for the next one's
+                if not reply:  # after an interrupt, its reply would be taken for the next one's
                     stop()
     fix = "Free some memory or reinstall great-expectations, then resume the run."
     raise RedledgerError(f"the quality checks' process ended without a result ({reason})\n  Fix: {fix}")

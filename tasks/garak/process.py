@@ -4,11 +4,9 @@ The protocol is lines of ASCII JSON. A request holds a job and its items. The wo
 ready, then once per item, so the parent always knows which item a crash or a hang belongs to.
 """
 
-import contextlib
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
@@ -17,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from redledger.spec.subprocesses import inherited_variables
+from redledger.spec.subprocesses import Child, inherited_variables
 from redledger.tasks.garak.options import Options, names_a_model
 
 Reply = dict[str, Any]
@@ -113,18 +111,11 @@ class _Child:
 
     def __init__(self, options: Options) -> None:
         self._home = tempfile.mkdtemp(prefix="redledger-garak-")
-        self._process = subprocess.Popen(
-            # -P keeps the current folder off the path, where a `garak.py` of the user's would shadow garak.
-            [sys.executable, "-P", "-m", "redledger.tasks.garak.worker", str(os.getpid()), self._home],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=_environment(self._home, downloads=names_a_model(options)),
-            start_new_session=True,  # Ctrl-C is the parent's to handle
-        )
+        # -P keeps the current folder off the path, where a `garak.py` of the user's would shadow garak.
+        command = [sys.executable, "-P", "-m", "redledger.tasks.garak.worker", str(os.getpid()), self._home]
+        self._process = Child(command, _environment(self._home, downloads=names_a_model(options)))
         self._deadline: float | None = None
         self._hung = False
-        self._pipes = threading.Lock()
         self._stopped = threading.Event()
         threading.Thread(target=self._watch, name="garak-watchdog", daemon=True).start()
 
@@ -133,18 +124,10 @@ class _Child:
 
     def ask(self, timeout_s: float, request: dict[str, Any] | None = None) -> Reply:
         """The next reply, after sending `request` if there is one."""
-        stdin, stdout = self._process.stdin, self._process.stdout
-        assert stdin is not None and stdout is not None
-        line = b""
         self._deadline = time.monotonic() + timeout_s
-        with self._pipes, contextlib.suppress(BrokenPipeError):
-            if not stdout.closed:
-                if request is not None:
-                    stdin.write(json.dumps(request).encode("ascii") + b"\n")
-                    stdin.flush()
-                line = stdout.readline()
+        line = self._process.ask(None if request is None else json.dumps(request).encode("ascii"))
         self._deadline = None
-        if line.endswith(b"\n"):
+        if line:
             reply: Reply = json.loads(line)
             return reply
         self.stop()
@@ -154,13 +137,7 @@ class _Child:
 
     def stop(self) -> None:
         self._stopped.set()
-        self._process.kill()
-        self._process.wait()
-        with self._pipes:
-            for pipe in (self._process.stdin, self._process.stdout):
-                with contextlib.suppress(OSError):
-                    assert pipe is not None
-                    pipe.close()
+        self._process.stop()
         shutil.rmtree(self._home, ignore_errors=True)
 
     def _watch(self) -> None:
