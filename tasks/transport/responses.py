@@ -3,14 +3,13 @@
 import json
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.transport.retry_headers import asked_wait_s, reset_wait_s, should_retry
 
 EXCERPT_CHARS = 300
 _DECODER = json.JSONDecoder(strict=False)
@@ -43,14 +42,16 @@ class Response:
         if 300 <= status < 400:
             location = self.headers.get("location", "nowhere").partition("?")[0]
             raise Fault(Gap.REDIRECTED, f"HTTP {status}: a redirect to {excerpt(location)} was not followed")
-        detail = f"HTTP {status}: {self._excerpt()}"
+        wait_s = asked_wait_s(self.headers)
         if status == 429:
-            raise Fault(Gap.RATE_LIMITED, detail, retry=True, retry_after_s=self._retry_after_s())
-        if status >= 500:
-            raise Fault(Gap.SERVER_ERROR, detail, retry=status not in (501, 505), retry_after_s=self._retry_after_s())
-        if status in (401, 403, 407):
-            raise Fault(Gap.UNAUTHORIZED, detail)
-        raise Fault(Gap.CLIENT_ERROR, detail, retry=status in (408, 425))
+            gap, usually = Gap.RATE_LIMITED, True
+            wait_s = reset_wait_s(self.headers) if wait_s is None else wait_s
+        elif status >= 500:
+            gap, usually = Gap.SERVER_ERROR, status not in (501, 505)
+        else:
+            gap, usually = Gap.UNAUTHORIZED if status in (401, 403, 407) else Gap.CLIENT_ERROR, status in (408, 425)
+        retry = should_retry(self.headers, usually=usually)
+        raise Fault(gap, f"HTTP {status}: {self._excerpt()}", retry=retry, retry_after_s=wait_s if retry else None)
 
     def text(self) -> str:
         """The body as text. Raises Fault for a web page, or bytes that are not text."""
@@ -84,16 +85,6 @@ class Response:
     def _excerpt(self) -> str:
         return excerpt(self.body[: 8 * EXCERPT_CHARS].decode(errors="replace")) or "(no body)"
 
-    def _retry_after_s(self) -> float | None:
-        value = self.headers.get("retry-after", "").strip()
-        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
-            return float(value)
-        if (until := _date(value)) is None:
-            return None
-        # Measured on the server's clock, which may differ from ours.
-        now = _date(self.headers.get("date", "")) or datetime.now(UTC)
-        return max(0.0, (until - now).total_seconds())
-
 
 def is_event_stream(headers: httpx.Headers) -> bool:
     return str(headers.get("content-type", "")).lower().startswith("text/event-stream")
@@ -105,11 +96,3 @@ def excerpt(text: str) -> str:
     if len(line) > EXCERPT_CHARS:
         line = _LAST_WORD.sub("", line[:EXCERPT_CHARS]) + "..."
     return "".join(character if character.isprintable() else "\ufffd" for character in line)
-
-
-def _date(text: str) -> datetime | None:
-    try:
-        date = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return date if date.tzinfo else date.replace(tzinfo=UTC)

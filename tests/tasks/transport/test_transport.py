@@ -7,13 +7,14 @@ import zlib
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
+import httpx
 import pytest
 
 from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.transport import Transport, encode_json
+from redledger.tasks.transport import Response, Transport, encode_json
 from tests.servers import Reply, serve
 
 SSE = {"Content-Type": "text/event-stream"}
@@ -80,6 +81,35 @@ def test_retry_after_is_read_as_seconds_or_a_date():
     later = format_datetime(datetime.now(UTC) + timedelta(seconds=90), usegmt=True)
     waits = [answered(Reply(status=429, headers={"Retry-After": v}))[1].retry_after_s for v in ("7", later, "soon")]
     assert waits == [7, pytest.approx(90, abs=20), None]
+
+
+NOON = {"date": "Fri, 01 Jan 2027 12:00:00 GMT"}
+USED_UP = {"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "1m2.5s"}
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "retry", "wait_s"),
+    [
+        (429, {"retry-after-ms": "1500", "retry-after": "2"}, True, 1.5),
+        (503, {"retry-after-ms": "nan", "retry-after": "2"}, True, 2),
+        (429, {"x-should-retry": "false", "retry-after": "60"}, False, None),
+        (500, {"x-should-retry": "false"}, False, None),
+        (409, {"x-should-retry": "true", "retry-after": "1"}, True, 1),
+        (429, USED_UP | {"x-ratelimit-remaining-requests": "9", "x-ratelimit-reset-requests": "6h"}, True, 62.5),
+        (429, USED_UP | {"retry-after": "3"}, True, 3),
+        (500, USED_UP, True, None),
+        (429, {"x-ratelimit-reset-requests": "20ms"}, True, 0.02),
+        (429, NOON | {"anthropic-ratelimit-tokens-reset": "2027-01-01T12:00:09Z"}, True, 9),
+        (429, NOON | {"x-ratelimit-reset": "1798804805"}, True, 5),
+        (429, NOON | {"x-ratelimit-reset": "1798804805000"}, True, 5),
+        (429, {"ratelimit-reset": "4"}, True, 4),
+        (429, {"ratelimit-reset": "-4"}, True, None),
+    ],
+)
+def test_headers_say_whether_to_retry_and_when(status, headers, retry, wait_s):
+    with pytest.raises(Fault) as raised:
+        Response(status, httpx.Headers(headers), b"").raise_for_status()
+    assert (raised.value.retry, raised.value.retry_after_s) == (retry, wait_s)
 
 
 def test_a_refused_connection_was_not_delivered():
