@@ -49,7 +49,7 @@ union all
 -- A stopped run can still be resumed, so no tolerance for missing evidence accepts it.
 select target, 'measurement_defect', 'missing_evidence', null, 'not_sent', text
 from stg_limits
-where code in ('budget', 'target_stopped') and target not in (select target from gapped)
+where code in ('budget', 'target_stopped', 'parent_stopped') and target not in (select target from gapped)
     and target in (select target from trials where outcome = 'inconclusive')
 
 union all

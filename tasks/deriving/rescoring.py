@@ -35,7 +35,8 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
         plan = make_plan(rules)
         changes, revision = _evaluated(manifest, plan), Revision(parent, plan)
     if manifest.status is RunStatus.STOPPED:
-        limits.append(Limit(code="parent_stopped", text=_STOPPED))
+        stops = [limit for limit in limits if limit.code in ("budget", "target_stopped")]
+        limits += [Limit(target=stop.target, code="parent_stopped", text=_STOPPED) for stop in stops]
     with draft(parent, now) as run:
         share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED))
         _copy_trials(parent, run, manifest.batches, revision)
