@@ -47,6 +47,10 @@ def _write(run: Run, state: State) -> None:
 def _fresh(run: Run) -> State:
     stored = {file.name.partition(".")[0] for file in run.files(Table.ATTEMPTS)}
     finished = {b.name: len(final_trials(run, b.name)) for b in run.manifest().batches if b.name in stored}
+    return _started(finished)
+
+
+def _started(finished: dict[str, int]) -> State:
     return {"started": time.time(), "used": {}, "paused_until": {}, "stops": {}, "done": finished}
 
 
@@ -67,37 +71,18 @@ def stop_reasons(run: Run) -> list[Limit]:
     return [Limit(**stop) for _, stop in sorted(state["stops"].items())] if state else []
 
 
-class SharedBudget:
-    """One dispatcher's view. The event loop changes it, and other threads call `exchange`."""
+class LocalBudget:
+    """What one sender has used of a budget, and which targets it has paused or given up on."""
 
-    def __init__(self, run: Run, budget: Budget, reserved_requests: int) -> None:
-        self._run, self._budget, self._reserved = run, budget, reserved_requests
+    def __init__(self, budget: Budget, reserved_requests: int = 0) -> None:
+        self._budget, self._reserved = budget, reserved_requests
         self.used: dict[str, float] = {"requests": 0, "tokens": 0, "spend": 0}
         self.finished: dict[str, int] = {}
-        """For each batch that this dispatcher holds or held, its finished trials."""
+        """For each batch that this sender holds or held, its finished trials."""
         self._pauses: dict[str, float] = {}
         self._stops: dict[str, dict[str, Any]] = {}
-        self._reported = dict(self.used)
-        self._reported_finished: dict[str, int] = {}
         self._elsewhere = dict(self.used)
-        self._shared: State = {}
-        self._mutex = threading.Lock()
-        self.exchange()
-
-    def exchange(self) -> None:
-        """Adds what happened here to the shared file, and learns what happened elsewhere."""
-        with self._mutex, writing(self._run), _lock(self._run):
-            stored = _read(self._run)
-            state = json.loads(json.dumps(stored)) if stored else _fresh(self._run)
-            used, finished = dict(self.used), dict(self.finished)
-            elsewhere = {key: state["used"].get(key, 0) - self._reported[key] for key in used}
-            state["used"] = {key: elsewhere[key] + used[key] for key in used}
-            state["done"] |= dict(finished.items() - self._reported_finished.items())
-            state["stops"] = dict(self._stops) | state["stops"]
-            state["paused_until"] = dict(Counter(state["paused_until"]) | Counter(dict(self._pauses)))
-            if state != stored:
-                _write(self._run, state)
-            self._shared, self._elsewhere, self._reported, self._reported_finished = state, elsewhere, used, finished
+        self._shared = _started({})
 
     def done(self) -> int:
         return sum((self._shared["done"] | dict(self.finished)).values())
@@ -131,3 +116,30 @@ class SharedBudget:
         if spent := self.exhausted():
             text = f"Sending stopped at the budget ({spent}). Resume the run to send the remaining trials."
             self._stops.setdefault(_BUDGET, {"code": "budget", "text": text})
+
+
+class SharedBudget(LocalBudget):
+    """One dispatcher's view of a run's budget. The event loop changes it, and other threads call `exchange`."""
+
+    def __init__(self, run: Run, budget: Budget, reserved_requests: int) -> None:
+        super().__init__(budget, reserved_requests)
+        self._run = run
+        self._reported = dict(self.used)
+        self._reported_finished: dict[str, int] = {}
+        self._mutex = threading.Lock()
+        self.exchange()
+
+    def exchange(self) -> None:
+        """Adds what happened here to the shared file, and learns what happened elsewhere."""
+        with self._mutex, writing(self._run), _lock(self._run):
+            stored = _read(self._run)
+            state = json.loads(json.dumps(stored)) if stored else _fresh(self._run)
+            used, finished = dict(self.used), dict(self.finished)
+            elsewhere = {key: state["used"].get(key, 0) - self._reported[key] for key in used}
+            state["used"] = {key: elsewhere[key] + used[key] for key in used}
+            state["done"] |= dict(finished.items() - self._reported_finished.items())
+            state["stops"] = dict(self._stops) | state["stops"]
+            state["paused_until"] = dict(Counter(state["paused_until"]) | Counter(dict(self._pauses)))
+            if state != stored:
+                _write(self._run, state)
+            self._shared, self._elsewhere, self._reported, self._reported_finished = state, elsewhere, used, finished

@@ -54,6 +54,12 @@ class Entry:
     notes: Row = field(default_factory=dict)
     """What a resume needs to collect its effects, and `collected` once nothing is left to do."""
 
+    def add(self, record: Row) -> None:
+        self.row.update(record.pop("row", ()))
+        self.exchanges += record.pop("exchanges", ())
+        self.effects += record.pop("effects", ())
+        self.notes.update(record)
+
 
 def replay(path: Path) -> list[Entry]:
     """The journal's attempts. A torn last record is cut off, so that more can be appended."""
@@ -65,11 +71,7 @@ def replay(path: Path) -> list[Entry]:
             if not 0 < length <= size - whole or zlib.crc32(packed := file.read(length)) != checksum:
                 break
             attempt_id, record = msgpack.unpackb(packed, unicode_errors="surrogatepass")
-            entry = entries.get(attempt_id) or entries.setdefault(attempt_id, Entry())
-            entry.row.update(record.pop("row", ()))
-            entry.exchanges += record.pop("exchanges", ())
-            entry.effects += record.pop("effects", ())
-            entry.notes.update(record)
+            (entries.get(attempt_id) or entries.setdefault(attempt_id, Entry())).add(record)
             whole += _HEADER.size + length
         if whole < size:
             file.truncate(whole)

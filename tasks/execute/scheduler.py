@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
-from redledger.tasks.execute.budget import SharedBudget
+from redledger.tasks.execute.budget import LocalBudget
 from redledger.tasks.execute.jobs import Job, health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.execute.limiter import Limiter, Slot, Turn
@@ -16,7 +16,7 @@ SUSPICIOUS_STREAK = 10
 
 
 class TargetScheduler:
-    def __init__(self, runner: AttemptRunner, budget: SharedBudget, share: int) -> None:
+    def __init__(self, runner: AttemptRunner, budget: LocalBudget, share: int) -> None:
         self.runner, self._target, self._budget = runner, runner.target, budget
         self._serial = self._target.serial
         self._limiter = Limiter(self._target, share)

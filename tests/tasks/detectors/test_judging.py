@@ -59,7 +59,7 @@ def test_a_failing_judge_is_given_up_on(tmp_path):
     built = LiteralRun(tmp_path)
     for number in range(30):
         built.trial(f"n{number}", {}, prohibited=RUBRIC)
-    assert len(ask(built, lambda _: Reply({}, 401), concurrency=1)) == 10
+    assert len(ask(built, lambda _: Reply({}, 401), concurrency=1)) == 10 + 1  # and a harmless request
     assert results(built) == ["judge_failed"] * 30
 
 

@@ -1,0 +1,69 @@
+"""Sending to one target outside a run's plan, with the attempts handed back in memory."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Self
+
+from redledger.spec.loading import Loaded
+from redledger.spec.policy import Budget
+from redledger.spec.targets import TargetSettings
+from redledger.tasks.execute.attempt_runner import AttemptRunner
+from redledger.tasks.execute.background import BackgroundLoop
+from redledger.tasks.execute.budget import LocalBudget
+from redledger.tasks.execute.jobs import Job
+from redledger.tasks.execute.journal import Entry, Unrecorded
+from redledger.tasks.execute.limiter import slots
+from redledger.tasks.execute.scheduler import TargetScheduler
+
+_BATCH = "live"
+
+
+class LiveTarget:
+    """A target under its own limits and retries, as in a run. Use it as a context manager.
+
+    Entering raises InputError if it cannot be opened. Give it a run's `SharedBudget` to spend from that.
+    """
+
+    def __init__(self, loaded: Loaded, target: TargetSettings, budget: LocalBudget | None = None) -> None:
+        self._loaded, self.settings, self._budget = loaded, target, budget or LocalBudget(Budget())
+
+    def __enter__(self) -> Self:
+        async def open_scheduler() -> TargetScheduler:
+            loaded, target = self._loaded, self.settings
+            runner = await AttemptRunner.open(target, loaded.folder, loaded.secrets, slots(target))
+            return TargetScheduler(runner, self._budget, 1)
+
+        self._budget.finished.setdefault(_BATCH, 0)
+        self._loop = BackgroundLoop()
+        try:
+            self._scheduler = self._loop.run(open_scheduler)
+        except BaseException:
+            self._loop.close(lambda: asyncio.sleep(0))
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._loop.close(self._scheduler.runner.close)
+
+    def send(self, jobs: Sequence[Job], journal: Unrecorded | None = None) -> list[Entry]:
+        """Every attempt, scrubbed and in order. A job has none if the budget ran out or the target was given up on."""
+        kept = _Kept(journal or Unrecorded())
+        try:
+            self._loop.run(lambda: self._scheduler.send(_BATCH, jobs, {}, kept))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return list(kept.entries.values())
+
+
+class _Kept(Unrecorded):
+    def __init__(self, journal: Unrecorded) -> None:
+        self._journal = journal
+        self.entries: dict[str, Entry] = defaultdict(Entry)
+
+    def write(self, attempt_id: str, **record: Any) -> None:
+        self._journal.write(attempt_id, **record)
+        self.entries[attempt_id].add(record)
+
+    async def sync(self) -> None:
+        await self._journal.sync()
