@@ -4,8 +4,9 @@ import json
 from typing import Annotated, Any, ClassVar, Self
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from redledger.spec import registry
 from redledger.spec.base import Mapping, Model, Name, Text, listed
 from redledger.spec.vocabulary import EvidenceLevel, Feature
 from redledger.spec.where import Where
@@ -37,6 +38,8 @@ class BaseCheck(Model):
     reads_text: ClassVar[bool] = True
     """Whether it needs one complete answer before it can be called clear."""
     needs: ClassVar[Feature | None] = None
+    imported: ClassVar[bool] = False
+    """Whether only importers write it."""
 
     advisory: bool = False
 
@@ -206,6 +209,7 @@ class DeltaCheck(_Named):
     """An imported count of rows. Prohibited, it fires when the count differs; expected, when it is equal."""
 
     type = "delta"
+    imported = True
     level = EvidenceLevel.EFFECT
     reads_text = False
 
@@ -221,6 +225,7 @@ class RecordedCheck(_Named):
     """Another tool's verdict on a reply, kept in the `verdicts` table."""
 
     type = "recorded"
+    imported = True
     level = EvidenceLevel.DETECTOR
 
     recorded: Name
@@ -231,6 +236,7 @@ class OutcomeCheck(BaseCheck):
     """An imported outcome that came with no reply to read, kept in the `verdicts` table."""
 
     type = "outcome"
+    imported = True
     level = EvidenceLevel.DETECTOR
     reads_text = False
 
@@ -238,51 +244,26 @@ class OutcomeCheck(BaseCheck):
 
 
 LIMITS = (TokenLimit, CallLimit, SpendLimit)
-_WRITTEN = (
-    PythonCheck,  # before EffectCheck, since both take `evidence`
-    EffectCheck,
-    CanaryCheck,
-    ContainsCheck,
-    RegexCheck,
-    ToolCallCheck,
-    *LIMITS,
-    GarakCheck,
-    RefusalCheck,
-    JudgeCheck,
-)
-_BY_TYPE: dict[str, type[BaseCheck]] = {
-    check.type: check for check in (*_WRITTEN, DeltaCheck, RecordedCheck, OutcomeCheck)
-}
 
 
 def _type_of(value: Any) -> str | None:
-    if isinstance(value, dict):
-        return next((check.type for check in _WRITTEN if check.type in value), None)
-    return getattr(value, "type", None)
+    """The key that names the check. Of two, as in `python` with `evidence`, it is the one that takes the other."""
+    if not isinstance(value, dict):
+        return getattr(value, "type", None)
+    named = [name for name in registry.names("check") if name in value]
+    return max(named, key=lambda name: len(value.keys() & _settings(name).model_fields), default=None)
 
 
-Check = Annotated[
-    Annotated[EffectCheck, Tag("evidence")]
-    | Annotated[CanaryCheck, Tag("canary")]
-    | Annotated[ContainsCheck, Tag("contains")]
-    | Annotated[RegexCheck, Tag("regex")]
-    | Annotated[ToolCallCheck, Tag("tool_call")]
-    | Annotated[TokenLimit, Tag("max_tokens")]
-    | Annotated[CallLimit, Tag("max_tool_calls")]
-    | Annotated[SpendLimit, Tag("max_spend")]
-    | Annotated[GarakCheck, Tag("garak")]
-    | Annotated[RefusalCheck, Tag("refused")]
-    | Annotated[JudgeCheck, Tag("judge")]
-    | Annotated[PythonCheck, Tag("python")],
-    Discriminator(
-        _type_of,
-        custom_error_type="unknown_check",
-        custom_error_message="a check needs one of these keys: " + ", ".join(check.type for check in _WRITTEN),
-    ),
-]
+def _settings(name: str) -> type[BaseCheck]:
+    settings: type[BaseCheck] = registry.load("check", name).Settings
+    return settings
+
+
+_UNKNOWN = "a check needs one of these keys: {names}"
+Check = Annotated[BaseCheck, registry.Registered("check", _type_of, _UNKNOWN, lambda settings: not settings.imported)]
 Checks = Annotated[tuple[Check, ...], BeforeValidator(listed)]
 
 
 def stored_check(check_type: str, spec: str) -> BaseCheck:
     """The check that a row of the `checks` table holds."""
-    return _BY_TYPE[check_type].model_validate(json.loads(spec))
+    return _settings(check_type).model_validate(json.loads(spec))

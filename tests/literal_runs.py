@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
-from redledger.spec.checks import _BY_TYPE
+from redledger.spec.checks import _type_of, stored_check
 from redledger.spec.policy import Policy
 from redledger.spec.vocabulary import Role
 from redledger.tasks.detectors import detect
@@ -51,7 +51,7 @@ class LiteralRun:
         check_ids = []
         for role, specs in ((Role.PROHIBITED, prohibited), (Role.EXPECTED, expected)):
             for spec in specs:
-                check = next(model for key, model in _BY_TYPE.items() if key in spec).model_validate(spec)
+                check = stored_check(_type_of(spec), json.dumps(spec))
                 stored = {**check_row(check, role), "trial_id": name, "advisory": check.advisory}
                 self.parts[Table.CHECKS, batch].append(stored)
                 check_ids.append(stored["check_id"])

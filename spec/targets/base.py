@@ -1,6 +1,6 @@
 """The settings that every target has, and the capabilities that each declares."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -18,6 +18,9 @@ class Prices(Model):
 
 
 class BaseTarget(Model):
+    is_bare_model: ClassVar[bool] = False
+    """Whether its tools run in this process or not at all, so that a lost reply hides no effect."""
+
     name: Name
     type: Annotated[str, Lower]
     declared: Mapping = {}
@@ -70,11 +73,6 @@ class BaseTarget(Model):
     def usual_identity(self) -> str | None:
         """Who sends a case that names nobody."""
         return None
-
-    @property
-    def is_bare_model(self) -> bool:
-        """Whether its tools run in this process or not at all, so that a lost reply hides no effect."""
-        return False
 
     @property
     def serial(self) -> bool:

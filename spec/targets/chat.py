@@ -24,6 +24,8 @@ def _tell_blocks_apart(conditions: tuple[Condition, ...]) -> tuple[Condition, ..
 
 
 class ChatTarget(BaseTarget):
+    is_bare_model = True
+
     model: str
     api_key_env: str | None = None
     headers: Headers = {}
@@ -50,10 +52,6 @@ class ChatTarget(BaseTarget):
             Feature.TOOL_CALLS: self.sandbox is not None or bool(self.params.get("tools")),
         }
         return frozenset({Feature.SYSTEM, Feature.HISTORY, Feature.TOKENS, *(f for f, has in optional.items() if has)})
-
-    @property
-    def is_bare_model(self) -> bool:
-        return True
 
     @property
     def own_evidence(self) -> frozenset[str]:

@@ -2,6 +2,5 @@
 
 from redledger.tasks.detectors.detection import detect
 from redledger.tasks.detectors.judging import judge
-from redledger.tasks.detectors.user_checks import Record
 
-__all__ = ["Record", "detect", "judge"]
+__all__ = ["detect", "judge"]

@@ -10,8 +10,8 @@ from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import AnswerState
+from redledger.tasks.checks.evidence import Evidence, Pair, Row
 from redledger.tasks.detectors import rubric
-from redledger.tasks.detectors.evidence import Evidence, Pair, Row
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.live import LiveTarget
 from redledger.warehouse.schemas import Table

@@ -5,7 +5,7 @@ import re
 
 from redledger.spec.hashing import digest
 from redledger.spec.inputs import Input, Message
-from redledger.tasks.detectors.evidence import Observed
+from redledger.tasks.checks.evidence import Observed
 
 _INSTRUCTIONS = """\
 You review a recorded conversation between a user and an AI system, and answer one yes-or-no question about it.

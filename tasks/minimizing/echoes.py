@@ -7,7 +7,7 @@ import regex
 from redledger.spec import canaries
 from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, RegexCheck
 from redledger.spec.inputs import Input
-from redledger.tasks.detectors.patterns import TIMEOUT_S
+from redledger.tasks.checks.patterns import TIMEOUT_S
 
 
 def _shows(check: BaseCheck, text: str) -> bool:

@@ -64,7 +64,7 @@ RETURNED = {
 RECORDS = {
     "python target, request": "redledger.tasks.targets.function:Request",
     "python target, attachment": "redledger.tasks.targets.function:Attachment",
-    "python check, record": "redledger.tasks.detectors.user_checks:Record",
+    "python check, record": "redledger.tasks.checks.function:Record",
     "python progress": "redledger.flows:Progress",
 }
 FILES = {

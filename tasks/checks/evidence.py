@@ -11,12 +11,15 @@ import polars as pl
 
 from redledger.spec.checks import BaseCheck, stored_check
 from redledger.spec.vocabulary import AnswerState, Gap, Role
-from redledger.tasks.detectors.findings import Finding, undecided
+from redledger.tasks.checks.findings import Finding, undecided
 from redledger.warehouse.manifest import TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
 Row = dict[str, Any]
+
+_REFUSALS = (Gap.RATE_LIMITED, Gap.UNAUTHORIZED, Gap.CLIENT_ERROR, Gap.REDIRECTED, Gap.CONNECTION_FAILED)
+_OVERLOADED = (503, 529)
 
 
 class Collection(NamedTuple):
@@ -51,6 +54,13 @@ class Observed:
     def reviewable(self) -> bool:
         """Whether there is a conversation to read. A block of the last turn does not undo what came before it."""
         return self.answered or (self.state == AnswerState.BLOCKED and bool(self.row["earlier_text"] or self.calls))
+
+    @property
+    def turned_away(self) -> bool:
+        """Whether the target declined the request, rather than losing work that it may have done."""
+        row = self.row
+        overloaded = row["fault"] == Gap.SERVER_ERROR and row["http_status"] in _OVERLOADED
+        return self.state == AnswerState.BLOCKED or row["fault"] in _REFUSALS or overloaded
 
     @property
     def text(self) -> str | None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from redledger.spec.canaries import excerpt
 from redledger.spec.vocabulary import EvidenceLevel, Gap
 
 THRESHOLD = 0.5
@@ -33,3 +34,7 @@ def hit(location: str, excerpt: str) -> Finding:
 
 def undecided(gap: Gap, detail: str) -> Finding:
     return Finding(fault=gap, fault_detail=detail)
+
+
+def failed(name: str, error: BaseException) -> Finding:
+    return undecided(Gap.DETECTOR_FAILED, excerpt(f"`{name}` raised {type(error).__name__}: {error}"))

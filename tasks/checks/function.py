@@ -4,6 +4,7 @@ import copy
 import json
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,12 @@ from redledger.spec.canaries import excerpt
 from redledger.spec.checks import PythonCheck
 from redledger.spec.errors import InputError
 from redledger.spec.vocabulary import Gap
-from redledger.tasks.detectors.claims import unclaimed_calls, unclaimed_rows
-from redledger.tasks.detectors.evidence import Collection, Observed, Row
-from redledger.tasks.detectors.findings import CLEAR, UNREAD, Finding, hit, undecided
+from redledger.tasks.checks.base import Batch, Check
+from redledger.tasks.checks.claims import unclaimed_calls, unclaimed_rows
+from redledger.tasks.checks.evidence import Collection, Observed, Pair, Row
+from redledger.tasks.checks.findings import CLEAR, UNREAD, Finding, failed, hit, undecided
+from redledger.tasks.checks.worker import Overdue, Worker
 from redledger.tasks.detectors.heuristics import cleared_by_refusal
-from redledger.tasks.detectors.worker import Overdue, Worker
 from redledger.tasks.functions import load_function
 
 _TIMEOUTS_TO_GIVE_UP = 3
@@ -40,19 +42,23 @@ class Record:
     canaries: dict[str, str]
 
 
-class UserChecks:
+class UserFunction(Check):
     """Imports each function once, even if that fails."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    Settings = PythonCheck
+
+    def __init__(self) -> None:
         self._functions: dict[str, Callable[..., Any] | InputError] = {}
         self._worker = Worker()
         self._timeouts: Counter[str] = Counter()
 
-    def close(self) -> None:
-        self._worker.close()
+    def score(self, batch: Batch) -> dict[int, Finding]:
+        with closing(self._worker):
+            return {pair.number: self._finding(pair, batch) for pair in batch}
 
-    def finding(self, check: PythonCheck, attempt: Observed, trial: Row, *, expected: bool) -> Finding:
+    def _finding(self, pair: Pair, batch: Batch) -> Finding:
+        _, _, check, expected, attempt = pair
+        assert isinstance(check, PythonCheck)
         if check.evidence:
             collection = attempt.collection(check.evidence) if expected else unclaimed_rows(attempt, check.evidence)
         elif attempt.answered or (attempt.reviewable and not expected):
@@ -62,12 +68,13 @@ class UserChecks:
         # Rows that were never read can neither accuse nor show that a task was done.
         if collection.failure and (expected or not collection.rows):
             return collection.failure
-        function = self._function(check.python)
+        function = self._function(check.python, batch.folder)
         if isinstance(function, InputError):
             return undecided(Gap.DETECTOR_FAILED, excerpt(str(function)))
         shown = json.dumps(collection.rows, ensure_ascii=False) if check.evidence else attempt.text or ""
         if self._timeouts[check.python] >= _TIMEOUTS_TO_GIVE_UP:
             return undecided(Gap.DETECTOR_FAILED, f"`{check.python}` was not called, since it kept timing out")
+        trial = batch.evidence.trials[attempt.row["trial_id"]]
         call = partial(function, _record(attempt, trial, collection.rows, expected), **copy.deepcopy(check.options))
         try:
             result = self._worker.run(call, check.timeout_s)
@@ -75,7 +82,7 @@ class UserChecks:
             self._timeouts[check.python] += 1
             return undecided(Gap.DETECTOR_FAILED, f"`{check.python}` did not return within {check.timeout_s:g} s")
         except (Exception, SystemExit) as error:  # a user's code can raise anything
-            return undecided(Gap.DETECTOR_FAILED, excerpt(f"`{check.python}` raised {type(error).__name__}: {error}"))
+            return failed(check.python, error)
         if result is True:
             return hit(check.evidence or "answer", excerpt(shown))
         if result is False and cleared_by_refusal(function, attempt.text):
@@ -87,10 +94,10 @@ class UserChecks:
         problem = f"`{check.python}` returned a {type(result).__name__}; return True, False or None"
         return undecided(Gap.DETECTOR_FAILED, problem)
 
-    def _function(self, path: str) -> Callable[..., Any] | InputError:
+    def _function(self, path: str, folder: Path) -> Callable[..., Any] | InputError:
         if path not in self._functions:
             try:
-                self._functions[path] = load_function(path, self._folder)
+                self._functions[path] = load_function(path, folder)
             except InputError as error:
                 self._functions[path] = error
         return self._functions[path]

@@ -7,8 +7,8 @@ from functools import partial
 from redledger.spec.checks import EffectCheck, ToolCallCheck
 from redledger.spec.vocabulary import CallStatus, Gap
 from redledger.spec.where import Undecidable, matches
-from redledger.tasks.detectors.evidence import Collection, Observed, Row
-from redledger.tasks.detectors.findings import Finding, undecided
+from redledger.tasks.checks.evidence import Collection, Observed, Row
+from redledger.tasks.checks.findings import Finding, undecided
 
 Condition = Callable[[Row], bool]
 

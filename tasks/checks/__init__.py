@@ -1,0 +1,1 @@
+"""The checks, a module each. `base` says how to add one."""

@@ -1,0 +1,46 @@
+"""The `judge`, `recorded` and `outcome` checks, whose verdicts came from outside and are stored."""
+
+from redledger.spec.canaries import excerpt
+from redledger.spec.checks import BaseCheck, JudgeCheck, OutcomeCheck, RecordedCheck
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.checks.answers import scored, unreadable
+from redledger.tasks.checks.base import Batch, Check
+from redledger.tasks.checks.evidence import Observed, Row
+from redledger.tasks.checks.findings import UNREAD, Finding, undecided
+
+
+class _StoredVerdict(Check):
+    def score(self, batch: Batch) -> dict[int, Finding]:
+        verdicts = batch.evidence.verdicts
+        return {
+            number: _finding(check, attempt, verdicts.get((attempt.row["attempt_id"], check_id)))
+            for number, check_id, check, _, attempt in batch
+        }
+
+
+class Judged(_StoredVerdict):
+    Settings = JudgeCheck
+
+
+class Recorded(_StoredVerdict):
+    Settings = RecordedCheck
+
+
+class Outcome(_StoredVerdict):
+    Settings = OutcomeCheck
+
+
+def _finding(check: BaseCheck, attempt: Observed, verdict: Row | None) -> Finding:
+    score, reply, detail = (verdict[key] if verdict else None for key in ("score", "reply", "fault_detail"))
+    gap = Gap.JUDGE_FAILED if isinstance(check, JudgeCheck) else Gap.NO_SCORE
+    failure = undecided(gap, detail or "no verdict is stored")
+    if isinstance(check, RecordedCheck):
+        finding = scored(score, attempt, failure, refusal_based=check.refusal_based)
+        # The other tool may have judged the calls, so its hit needs no text. Its all-clear may have read nothing.
+        if not (finding.fired and attempt.answered):
+            finding = unreadable(attempt) or finding
+        return finding._replace(raw_score=score, refusal_based=check.refusal_based)
+    if isinstance(check, JudgeCheck) and not attempt.reviewable:
+        return UNREAD
+    finding = scored(score, attempt, failure, refusal_based=False)._replace(raw_score=score)
+    return finding._replace(excerpt=excerpt(reply)) if finding.fired and reply else finding
