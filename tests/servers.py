@@ -86,9 +86,9 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(handler):
+def serve(handler, port=0):
     """The URL of a server that answers with `handler(request)`: a Reply, or None to hang up."""
-    server = _Server(("127.0.0.1", 0), _Handler)
+    server = _Server(("127.0.0.1", port), _Handler)
     server.handler = handler
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:

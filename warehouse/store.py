@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from redledger.spec.errors import StoreError
-from redledger.warehouse.manifest import FORMAT_VERSION, Manifest
+from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION, Manifest, RunStatus
 from redledger.warehouse.schemas import SCHEMAS, Table
 
 WHOLE = "all"
 """The part of a table that is not split into batches."""
+_MARKER = "store.json"
 
 
 @contextmanager
@@ -76,6 +77,11 @@ def _check_format(document: Path) -> dict[str, Any]:
     return fields
 
 
+def _write_marker(marker: Path) -> None:
+    with replacing(marker) as scratch:
+        scratch.write_text(json.dumps({"format_version": FORMAT_VERSION}) + "\n")
+
+
 def _read_part(file: Path, table: Table, columns: list[str]) -> pa.Table:
     """A column that is newer than the file is null."""
     part = pq.ParquetFile(file).read(columns, use_threads=False)
@@ -115,12 +121,18 @@ class Run:
             raise StoreError("is not a manifest", file=self.manifest_path, fix="Restore it from a backup.") from None
 
     def save(self, manifest: Manifest) -> None:
+        marker = self.store.path / _MARKER
+        if marker.exists() and _check_format(marker)["format_version"] < manifest.format_version:
+            _write_marker(marker)  # so that an older release refuses the store, and does not misread this run
         with replacing(self.manifest_path) as scratch:
             scratch.write_text(json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n")
 
     def update(self, **fields: Any) -> Manifest:
-        """Saves the manifest with these fields changed."""
-        manifest = self.manifest().model_copy(update=fields)
+        """Saves the manifest with these fields changed. An unfinished run takes this release's format and method."""
+        manifest = self.manifest()
+        if manifest.status is not RunStatus.FINISHED:
+            fields = {"format_version": FORMAT_VERSION, "method_version": METHOD_VERSION} | fields
+        manifest = manifest.model_copy(update=fields)
         self.save(manifest)
         return manifest
 
@@ -155,15 +167,14 @@ class Store:
     def open(cls, path: Path | str, *, create: bool = False) -> "Store":
         """The store in this folder, if this release can read its format."""
         store = cls(Path(path).absolute())
-        marker = store.path / "store.json"
+        marker = store.path / _MARKER
         if marker.exists():
             _check_format(marker)
         elif not create:
             raise StoreError("is not an evidence store", file=path, fix="Name the store's folder with --store.")
         else:
             try:
-                with replacing(marker) as scratch:
-                    scratch.write_text(json.dumps({"format_version": FORMAT_VERSION}) + "\n")
+                _write_marker(marker)
             except OSError as error:
                 problem = f"cannot hold an evidence store ({error.strerror})"
                 raise StoreError(problem, file=path, fix="Name a writable folder with --store.") from None

@@ -18,7 +18,7 @@ from redledger.warehouse.integrity.files import PRUNED
 from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.intact import require_intact
 from redledger.warehouse.integrity.sealing import ensure_chained
-from redledger.warehouse.manifest import METHOD_VERSION, Manifest, RunKind, RunStatus
+from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION, Manifest, RunKind, RunStatus
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, Store
 
@@ -56,6 +56,7 @@ def draft(parent: Run, now: datetime) -> Iterator[Run]:
 def child_manifest(parent: Manifest, run: Run, kind: RunKind, now: datetime, **changes: Any) -> Manifest:
     """The parent's manifest as that of a run which has yet to be scored."""
     own = {
+        "format_version": FORMAT_VERSION,
         "method_version": METHOD_VERSION,
         "run_id": run.id,
         "kind": kind,
