@@ -10,7 +10,8 @@ strongest as (
     select
         trial_id,
         min(list_position(['effect', 'sentinel', 'detector', 'judge'], evidence_level)) as strength,
-        list_sort(list(distinct detector)) as detectors
+        -- What follows the colon, such as a tool's name, is the case's own text.
+        list_sort(list(distinct if(holdout and not $holdout, split_part(detector, ':', 1), detector))) as detectors
     from hits
     where run_id = $run and not advisory
     group by trial_id
