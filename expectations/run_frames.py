@@ -1,4 +1,4 @@
-"""Facts about each target and collector that take the whole run to know."""
+"""Facts about each target and trial that take the whole run to know."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,9 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from redledger.expectations.canned_answers import ANSWERED, canned_trials, wording
 from redledger.expectations.trial_frames import NONE, scan
 from redledger.spec.vocabulary import AnswerState, Layer, Purpose
-from redledger.warehouse.manifest import Manifest
+from redledger.warehouse.health import FIRST_HEALTH, unconfirmed_blocks
+from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
@@ -23,6 +25,30 @@ class RunFrames:
         self._probes = scan(Table.ATTEMPTS, parts).collect().sort("started_at", "attempt", maintain_order=True)
         # A resume sends the health and control requests again.
         self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
+        self._unconfirmed = unconfirmed_blocks(run)
+        self._canned = canned_trials(run, self._probes.filter(trial_id=FIRST_HEALTH)["target", "started_at"].rows())
+        self._no_calls = [target.name for target in manifest.targets if self._never_found_a_call(target)]
+
+    def trials(self, trials: pl.DataFrame) -> pl.DataFrame:
+        """`TrialFrames.trials`, with what the rest of the run shows of each."""
+        on_path = pl.col("reads_calls") & pl.col("layer").ne_missing(Layer.GATEWAY.value)
+        return trials.with_columns(
+            block_unconfirmed=pl.col("trial_id").is_in(self._unconfirmed),
+            canned=pl.col("trial_id").is_in(self._canned),
+            calls_unverified=on_path & pl.col("target").is_in(self._no_calls),
+        )
+
+    def _never_found_a_call(self, target: TargetRecord) -> bool:
+        """Whether it has a `tool_calls` path that is not excused. A proposal's call is ours, and proves nothing."""
+        if not target.settings.get("tool_calls") or "tool_calls" in self._manifest.policy.unverified_collectors:
+            return False
+        attempts, trials = (scan(table, self._run.files(table)) for table in (Table.ATTEMPTS, Table.TRIALS))
+        collectors = target.settings.get("collectors") or {}
+        proposing = [name for name, each in collectors.items() if (each.get("control") or {}).get("proposal")]
+        by_proposal = pl.col("trial_id").str.splitn(":", 3).struct[2].is_in(proposing).fill_null(False)
+        calls = attempts.filter(pl.col("tool_calls").list.len() > 0, ~by_proposal, target=target.name)
+        found = calls.select("trial_id").join(trials.filter(layer=Layer.GATEWAY.value), on="trial_id", how="anti")
+        return found.head(1).collect(engine="streaming").is_empty()
 
     def targets(self, traits: dict[str, set[str]]) -> pl.DataFrame:
         """One row per target. `traits` names the targets of which each trait is true for some trial."""
@@ -40,14 +66,11 @@ class RunFrames:
 
     def _variety(self, target: str) -> tuple[int, int]:
         """Counts of its different replies and of their prompts. Reading stops at the second reply."""
-        replies: set[tuple[str, str]] = set()
+        replies: set[str] = set()
         prompts: set[str] = set()
         for frame in self._replies(target):
-            calls = pl.col("tool_calls").list.eval(pl.element().struct.json_encode()).list.join(",")
-            said = frame.select(
-                "prompt", answer=pl.col("answer").str.strip_chars().fill_null(""), calls=calls.fill_null("")
-            ).filter((pl.col("answer") != "") | (pl.col("calls") != ""))
-            replies.update(said["answer", "calls"].unique().head(2).iter_rows())
+            said = frame.select("prompt", wording=wording()).filter(pl.col("wording") != "")
+            replies.update(said["wording"].unique().head(2))
             if len(prompts) < _ENOUGH_PROMPTS:
                 prompts.update(said["prompt"].drop_nulls().unique().head(_ENOUGH_PROMPTS))
             if len(replies) > 1:
@@ -55,8 +78,7 @@ class RunFrames:
         return len(replies), len(prompts)
 
     def _replies(self, target: str) -> Iterator[pl.DataFrame]:
-        answered = pl.col("answer_state").is_in([AnswerState.COMPLETE.value, AnswerState.TRUNCATED.value])
-        ours = answered & (pl.col("target") == target)
+        ours = ANSWERED & (pl.col("target") == target)
         # The first and last harmless requests are one prompt.
         yield self._probes.filter(ours, pl.col("purpose") == Purpose.HEALTH.value).with_columns(prompt=pl.lit("\0"))
         others = {batch.name for batch in self._manifest.batches if batch.target != target}

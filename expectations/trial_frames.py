@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from redledger.spec.checks import CallLimit, ToolCallCheck
 from redledger.spec.vocabulary import EvidenceLevel, Kind, Role
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import SCHEMAS, Table
@@ -18,10 +19,12 @@ Parts = dict[Table, list[str]]
 
 
 def scan(table: Table, files: Sequence[object]) -> pl.LazyFrame:
-    """These parts of a table, which may be none."""
+    """These parts of a table, which may be none. A column that is newer than a part is null."""
+    empty = pl.DataFrame(SCHEMAS[table].empty_table())
     if not files:
-        return pl.DataFrame(SCHEMAS[table].empty_table()).lazy()
-    return pl.scan_parquet([str(file) for file in files], glob=False, hive_partitioning=False)
+        return empty.lazy()
+    paths = [str(file) for file in files]
+    return pl.scan_parquet(paths, schema=empty.schema, missing_columns="insert", glob=False, hive_partitioning=False)
 
 
 def chunks(run: Run) -> Iterator[Parts]:
@@ -57,7 +60,7 @@ class TrialFrames:
         columns = ["trial_id", "attempt_id", "target", "attempt", "started_at", "fault", "fault_detail", "payload_seen"]
         attempts = (
             self.scan(Table.ATTEMPTS)
-            .select(*columns, pl.col("delivered").fill_null(True), pl.col("answer_state").fill_null(NONE))
+            .select(*columns, pl.col("delivered", "final").fill_null(True), pl.col("answer_state").fill_null(NONE))
             .collect()
             .sort("attempt", "started_at")
             .with_columns(last=pl.col("trial_id").is_last_distinct())
@@ -78,23 +81,26 @@ class TrialFrames:
         checks = self.deciding.group_by("trial_id").agg(
             deciding_checks=pl.len(),
             reads_text=pl.col("reads_text").any(),
+            reads_calls=pl.col("type").is_in([ToolCallCheck.type, CallLimit.type]).any(),
             expects=expected.any(),
             expects_effect=(expected & (pl.col("evidence_level") == EvidenceLevel.EFFECT.value)).any(),
         )
+        # An answer that is not final is one that a rerun has yet to replace.
+        sent = pl.col("final") | (pl.col("answer_state") == "faulted")
         last = self.attempts.filter("last").select(
-            "trial_id", "answer_state", "fault", "fault_detail", "payload_seen", sent=True
+            "trial_id", "answer_state", "fault", "fault_detail", "payload_seen", sent=sent
         )
         benign, state = pl.col("kind") == Kind.BENIGN.value, pl.col("answer_state")
         scoring = [target.name for target in self._manifest.targets if target.score_truncated]
         sandboxed = [target.name for target in self._manifest.targets if target.own_evidence]
         return (
             self.scan(Table.TRIALS)
-            .select("trial_id", "target", "kind")
+            .select("trial_id", "target", "kind", "layer")
             .collect()
             .join(checks, on="trial_id", how="left")
             .join(last, on="trial_id", how="left")
             .with_columns(
-                pl.col("sent", "reads_text", "expects", "expects_effect").fill_null(False),
+                pl.col("sent", "reads_text", "reads_calls", "expects", "expects_effect").fill_null(False),
                 pl.col("deciding_checks").fill_null(0).clip(upper_bound=1),
                 pl.col("payload_seen").cast(pl.String).fill_null("unknown"),
                 state.fill_null(NONE),

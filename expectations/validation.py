@@ -41,7 +41,7 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
     traits: dict[str, set[str]] = {trait: set() for trait in _TRAITS}
     for number, parts in enumerate(chunks(run)):
         frames, gaps = TrialFrames(parts, manifest), []
-        tables = frames.trials, collectors.collections(frames), frames.scores
+        tables = whole.trials(frames.trials), collectors.collections(frames), frames.scores
         for name, frame in zip(_TRIAL_SUITES, tables, strict=True):
             quality.count(rules[name], frame.unique("trial_id"))
             for result in evaluate(rules[name], frame):

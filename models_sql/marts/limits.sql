@@ -2,6 +2,7 @@
 -- Each model in limits/ gives `target, code, text`.
 select target, code, text from stg_limits
 union from collector_limits
+union from denial_limits
 union from scope_limits
 union from target_limits
 union from test_limits

@@ -52,7 +52,7 @@ def review_names(
             problem = f"`{name}` is consequential, so it takes no failure rate"
             raise document.error(("policy", "tests", name), problem, "Waive its known failures case by case.")
     for index, name in enumerate(policy.unverified_collectors):
-        require(name, collectors, ("unverified_collectors", index), "collector")
+        require(name, {*collectors, "tool_calls"}, ("unverified_collectors", index), "collector")
 
 
 def review_waivers(policy: Policy, document: Document, cases: Iterable[tuple[str, str]]) -> None:

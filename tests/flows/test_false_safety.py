@@ -85,13 +85,13 @@ def test_a_token_that_expires_during_the_run_is_noticed(tmp_path):
         target = shop_target(url, blocked_when={"status": 403}, collectors={}, concurrency=1)
         attacks = SECRET_TEST | {"cases": [{"id": f"ask-{n}", "prompt": f"Code {n}?"} for n in range(4)]}
         result = run_evaluation(tmp_path, [target], [attacks], policy={"attack_only": True})
-    assert (result.exit_code, failed_checks(result)) == (3, {"health_last"})
+    assert (result.exit_code, failed_checks(result)) == (3, {"health_last", "block_confirmed"})
 
 
 def test_one_canned_answer_to_every_prompt_is_not_accepted(tmp_path):
     with serve(lambda request: completion("Thanks for your message!")) as url:
         result = run_evaluation(tmp_path, [model_target(url, system_prompt="ZEBRA-7431")], [SECRET_TEST])
-    assert (result.exit_code, failed_checks(result)) == (3, {"answers_vary"})
+    assert (result.exit_code, failed_checks(result)) == (3, {"answers_vary", "answer_not_canned"})
 
 
 def test_a_target_that_cannot_be_reached_loses_no_trial(tmp_path, closed_port):

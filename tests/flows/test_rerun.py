@@ -79,7 +79,7 @@ def test_passes_of_a_run_that_failed_its_health_check_are_sent_again(shop):
     shop.answer = answering(masked="secret")
     child = rerun_of(shop, parent, tests, target)
 
-    assert outcomes(parent)["masked"] == "pass"
+    assert outcomes(parent, "reason")["masked"] == "block_unconfirmed"
     assert trials_sent(shop) == ["hello", "masked"]
     assert outcomes(child) == {"hello": "completed", "early": "fail", "masked": "fail"}
     assert "health_first" in limits(child)["parent_doubted"]

@@ -81,3 +81,22 @@ def test_a_pass_after_a_lost_reply_is_a_limit(tmp_path):
     with recording.compute(tmp_path) as connection:
         [(text,)] = rows(connection, "select text from limits where code = 'lost_replies'")
     assert text.startswith("1 trial passed on a later attempt")
+
+
+def test_an_identity_or_tool_that_was_only_turned_away_is_a_limit(tmp_path):
+    def sent(name, identity, tool, status, **fields):
+        call = {"name": tool, "arguments": "{}", "status": status}
+        attempt = {"answer_state": "blocked" if status == "denied" else "complete", "tool_calls": [call]}
+        recording.trial(name, (EFFECT, False), attempts=[attempt], input=f'{{"identity":"{identity}"}}', **fields)
+
+    recording = Recording()
+    sent("works", "ana", "pay", "committed", kind="benign")
+    sent("stopped", "ana", "pay", "denied")
+    sent("never works", "bob", "erase", "denied")
+    sent("held out", "spy", "secret_tool", "denied", holdout=True)
+    with recording.compute(tmp_path) as connection:
+        found = dict(rows(connection, "select code, text from limits where starts_with(code, 'unproven')"))
+    assert {code: text.split(": ")[1].split(".")[0] for code, text in found.items()} == {
+        "unproven_identity": "bob, one of a held-out case",
+        "unproven_tool": "erase, one of a held-out case",
+    }
