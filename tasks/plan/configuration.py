@@ -2,6 +2,7 @@
 
 import platform
 from contextlib import suppress
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -16,6 +17,12 @@ NOT_BEHAVIOUR = frozenset(
     "name api_key_env ca_file collectors concurrency health_prompt linger_s max_reply_bytes prices proxy "  # noqa: SIM905
     "refusal_patterns requests_per_minute retries timeout_s truncated".split()
 )
+_DEFAULTS_ON_RECORD = frozenset(
+    "base_url concurrency description egress equals first_page interval_s match max_pages max_reply_bytes "  # noqa: SIM905
+    "max_rows max_steps mode omits_empty_tool_calls parallel reply_format retries rows settle_s stream timeout_s "
+    "truncated type tenants parameters".split()
+)
+"""The settings whose defaults format 1 recorded. Any other default would show as a change from an older baseline."""
 
 
 def package_versions() -> dict[str, str]:
@@ -33,14 +40,29 @@ def _settings(target: TargetSettings, loaded: Loaded) -> dict[str, Any]:
     return settings
 
 
+def _on_record(every: Any, chosen: Any) -> Any:
+    """Every setting, less the defaults that are not on record."""
+    if isinstance(every, list) and isinstance(chosen, list):
+        return list(map(_on_record, every, chosen))
+    if not isinstance(every, dict):
+        return every
+    chosen = chosen or {}
+    return {
+        key: value if key in ("parameters", "tenants") else _on_record(value, chosen.get(key))
+        for key, value in every.items()
+        if key in chosen or key in _DEFAULTS_ON_RECORD or isinstance(value, dict) or value == []
+    }
+
+
 def target_record(target: TargetSettings, loaded: Loaded) -> TargetRecord:
     chosen = _settings(target, loaded)
+    dump = partial(target.model_dump, mode="json", by_alias=True)
     model = getattr(target, "model", None) or target.declared.get("model")
     return TargetRecord(
         name=target.name,
         type=target.type,
         model=None if model is None else str(model),
-        settings=loaded.secrets.scrub_settings(target.model_dump(mode="json", exclude_none=True, by_alias=True)),
+        settings=loaded.secrets.scrub_settings(_on_record(dump(exclude_none=True), dump(exclude_defaults=True))),
         config_hash=digest({key: value for key, value in chosen.items() if key not in NOT_BEHAVIOUR}),
         channels=tuple(sorted(target.supported_channels)),
         collectors=tuple(target.collectors),

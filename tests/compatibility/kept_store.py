@@ -1,4 +1,4 @@
-"""Makes the store that every later release must open: python -m tests.compatibility.kept_store
+"""Makes the stores that every later release must open: python -m tests.compatibility.kept_store
 
 Run it once for each new format. The archive of a released format is never made again.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from redledger.flows import auditing, evaluate, import_results, rescore
 from redledger.warehouse.manifest import FORMAT_VERSION
+from tests.compatibility import kept_extended
 from tests.evaluations import Shop, model_target, payment_test, shop_target, write_evaluation
 from tests.servers import Reply, completion, serve
 from tests.warehouse.integrity.stores import KEY, make_key
@@ -28,12 +29,20 @@ SECRET_TEST = {
 }
 
 
-def archive(version):
-    return Path(__file__).with_name(f"format-{version}.tar.xz")
+FORMATS = range(1, FORMAT_VERSION + 1)
+EXTENDED = "-extended"
 
 
-def unpacked(version, folder):
-    with tarfile.open(archive(version)) as kept:
+def archive(version, suffix=""):
+    return Path(__file__).with_name(f"format-{version}{suffix}.tar.xz")
+
+
+def kept_formats(suffix=""):
+    return [version for version in FORMATS if archive(version, suffix).exists()]
+
+
+def unpacked(version, folder, suffix=""):
+    with tarfile.open(archive(version, suffix)) as kept:
         kept.extractall(folder, filter="data")
     return folder
 
@@ -78,18 +87,24 @@ def _anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
-def main():
-    path = archive(FORMAT_VERSION)
-    if path.exists():
-        sys.exit(f"{path} exists. If a release cannot open it, repair the release.")
+def _keep(path, fill):
     with tempfile.TemporaryDirectory() as keys, tempfile.TemporaryDirectory(prefix="redledger-") as scratch:
         folder, key = Path(scratch), Path(keys) / "signing.pem"
         (folder / "signing.pub").write_bytes(make_key(key).read_bytes())
         os.environ[KEY] = str(key)
-        _fill(folder)
+        fill(folder)
         with tarfile.open(path, "w:xz") as kept:
             for member in sorted(folder.iterdir()):
                 kept.add(member, member.name, filter=_anonymous)
+
+
+def main():
+    fills = {archive(FORMAT_VERSION): _fill, archive(FORMAT_VERSION, EXTENDED): kept_extended.fill}
+    missing = [path for path in fills if not path.exists()]
+    if not missing:
+        sys.exit(f"The archives of format {FORMAT_VERSION} exist. If a release cannot open them, repair the release.")
+    for path in missing:
+        _keep(path, fills[path])
 
 
 if __name__ == "__main__":

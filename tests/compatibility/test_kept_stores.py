@@ -1,4 +1,4 @@
-"""A store that the first release wrote opens whole. If a test here fails, repair the release and not the archive."""
+"""A store of each released format opens whole. If a test here fails, repair the release and not the archive."""
 
 import re
 
@@ -6,11 +6,10 @@ import duckdb
 import pytest
 
 from redledger.flows import compare, evaluate, rescore, verify
-from redledger.warehouse.manifest import FORMAT_VERSION
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Store
 from tests.cli.commands import invoke
-from tests.compatibility.kept_store import CANARY, Application, archive, unpacked
+from tests.compatibility.kept_store import CANARY, EXTENDED, FORMATS, Application, kept_formats, unpacked
 from tests.evaluations import outcomes
 from tests.servers import serve
 from tests.warehouse.integrity.stores import flip_a_byte
@@ -25,16 +24,16 @@ BLOCKED_OUTCOMES = {
 
 
 class Kept:
-    def __init__(self, folder):
-        self.folder, self.store = unpacked(1, folder), folder / "store"
+    def __init__(self, version, folder):
+        self.folder, self.store = unpacked(version, folder), folder / "store"
         self.head = (folder / "head.txt").read_text()
         self.run_ids = sorted(path.name for path in (self.store / "runs").iterdir())
         self.pruned, self.accepted, self.blocked, self.rescored = self.run_ids
 
 
-@pytest.fixture
-def kept(tmp_path):
-    return Kept(tmp_path)
+@pytest.fixture(params=kept_formats())
+def kept(request, tmp_path):
+    return Kept(request.param, tmp_path)
 
 
 @pytest.fixture
@@ -49,7 +48,7 @@ def assert_holds(found, run_ids):
 
 
 def test_every_format_has_a_kept_store():
-    assert [version for version in range(1, FORMAT_VERSION + 1) if not archive(version).exists()] == []
+    assert kept_formats() == kept_formats(EXTENDED) == list(FORMATS)
 
 
 def test_its_runs_are_listed(redledger):
