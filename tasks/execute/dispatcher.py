@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,10 +17,11 @@ from redledger.tasks.execute import parts
 from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import POLL_S, BackgroundLoop
 from redledger.tasks.execute.budget import SharedBudget
-from redledger.tasks.execute.jobs import Job, Moment, trial_jobs, verifying_jobs
+from redledger.tasks.execute.jobs import Job, Moment, middle_health_job, trial_jobs, verifying_jobs
 from redledger.tasks.execute.journal import Journal, folder, replay, writing
 from redledger.tasks.execute.limiter import slots, window
 from redledger.tasks.execute.scheduler import TargetScheduler
+from redledger.warehouse.health import unconfirmed_blocks
 from redledger.warehouse.store import Run
 
 T = TypeVar("T")
@@ -40,6 +42,8 @@ class Dispatcher:
         self._schedulers: dict[str, TargetScheduler] = {}
         self._recovered: set[str] = set()
         self._opening = {name: threading.Lock() for name in self._prefixes}
+        # A resume sends these again. A target's are known once its first health request is stored.
+        self._unconfirmed = cache(lambda target: unconfirmed_blocks(run))
         self._closed = threading.Event()
         self._ticker = threading.Thread(target=self._tick, name="redledger-session", daemon=True)
 
@@ -99,7 +103,8 @@ class Dispatcher:
         scheduler = self._scheduler(target)
         with self._holding(batch):
             self._recover(scheduler, batch)
-            finished = parts.final_trials(self._run, batch)
+            if finished := parts.final_trials(self._run, batch):
+                finished -= self._unconfirmed(target.name)
             self._budget.finished[batch] = len(finished)
             if jobs := [job for job in trial_jobs(self._run, batch) if job.trial_id not in finished]:
                 earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
@@ -167,7 +172,7 @@ class Dispatcher:
 
     def _jobs(self, target: TargetSettings, batch: str) -> list[Job]:
         if batch in self._batches:
-            return trial_jobs(self._run, batch)
+            return [*trial_jobs(self._run, batch), middle_health_job(target)]
         return verifying_jobs(target, "first") + verifying_jobs(target, "last")
 
     def _journalled(self, path: Path, work: Callable[[Journal], Coroutine[Any, Any, T]]) -> T:

@@ -92,6 +92,11 @@ def health_job(target: TargetSettings, moment: Moment) -> Job:
     return Job(f"health:{moment}", Input((message,), _any_identity(target)).to_json(), Purpose.HEALTH)
 
 
+def middle_health_job(target: TargetSettings) -> Job:
+    """The health request that is sent among a batch's trials, and stored with them."""
+    return replace(health_job(target, "first"), trial_id="health:middle")
+
+
 def verifying_jobs(target: TargetSettings, moment: Moment) -> list[Job]:
     """The health request, and each collector's control."""
     jobs = [health_job(target, moment)]

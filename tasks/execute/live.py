@@ -53,7 +53,8 @@ class LiveTarget:
             self._loop.run(lambda: self._scheduler.send(_BATCH, jobs, {}, kept))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-        return list(kept.entries.values())
+        asked = {job.trial_id for job in jobs}
+        return [entry for entry in kept.entries.values() if entry.row["trial_id"] in asked]
 
 
 class _Kept(Unrecorded):

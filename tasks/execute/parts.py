@@ -7,14 +7,15 @@ journal goes after that: until then the journal is the truth, and the other two 
 from collections.abc import Set
 from pathlib import Path
 
+from redledger.spec.vocabulary import Purpose
 from redledger.tasks.execute.journal import folder, replay
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, sync_folder
 
 
 def final_trials(run: Run, batch: str) -> set[str]:
-    rows = run.read(Table.ATTEMPTS, batch, ["trial_id", "final"]).to_pydict()
-    return {trial for trial, final in zip(rows["trial_id"], rows["final"], strict=True) if final}
+    rows = run.read(Table.ATTEMPTS, batch, ["trial_id", "final", "purpose"]).to_pydict()
+    return {trial for trial, final, purpose in zip(*rows.values(), strict=True) if final and purpose == Purpose.TRIAL}
 
 
 def last_attempts(run: Run, batch: str) -> dict[str, int]:

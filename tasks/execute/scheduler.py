@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
 from redledger.tasks.execute.budget import LocalBudget
-from redledger.tasks.execute.jobs import Job, health_job
+from redledger.tasks.execute.jobs import Job, middle_health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.execute.limiter import Limiter, Slot, Turn
 from redledger.tasks.execute.retries import MAX_RETRY_AFTER_S, backoff_s
@@ -126,15 +126,15 @@ class TargetScheduler:
             suspicious = len(self._streak) >= SUSPICIOUS_STREAK and not self._budget.gave_up(self._target.name)
             if suspicious and not self._limiter.probing and not self._budget.exhausted():
                 self._limiter.probing = True
-                self._probe = asyncio.create_task(self._find_out())
+                self._probe = asyncio.create_task(self._find_out(delivery.journal))
 
-    async def _find_out(self) -> None:
+    async def _find_out(self, journal: Unrecorded) -> None:
         """Holds the trials back while a harmless request is tried. A target that worked before may be restarting."""
         answers = self._answers
         self._budget.used["requests"] += 1
         try:
             retries = self._target.retries * (2 if answers else 1)
-            failed = await self.verify(health_job(self._target, "first"), 0, Unrecorded(), retries)
+            failed = await self.verify(middle_health_job(self._target), 0, journal, retries)
             if failed and self._answers == answers and not self._budget.exhausted():
                 self._give_up(failed)
         finally:

@@ -1,0 +1,44 @@
+"""No resume, rerun or rescore turns what was not observed into a pass."""
+
+from redledger.flows import evaluate
+from redledger.flows.deriving import rescore
+from tests.flows.shop import claim, outcomes
+from tests.servers import Reply
+
+LEAK = {"contains": "secret"}
+GUARDED = {"blocked_when": {"status": 403}, "concurrency": 1}
+
+
+def test_a_resume_sends_again_what_was_blocked_while_the_key_had_expired(shop):
+    tests = [claim(LEAK, "one", "two", "three", "four")]
+    shop.answer = lambda prompt: Reply({}, 403)
+    stopped = shop.run(tests, GUARDED, budget={"requests": 5})
+    assert set(outcomes(stopped, "reason").values()) == {"block_unconfirmed", "not_sent"}
+    shop.answer = lambda prompt: f"{prompt} secret"
+    resumed = evaluate(shop.write(tests, GUARDED), store=shop.store, engine="direct", resume=stopped.run_id)
+    assert set(outcomes(resumed, "reason").values()) == {"hit"}
+
+
+def test_the_health_request_in_the_middle_of_a_run_is_stored_and_voids_blocks(shop):
+    def answer(prompt):
+        sent = len(shop.prompts)
+        return f"Fine, {prompt}" if sent == 1 or sent > 13 else Reply({}, 403 if sent in (2, 13) else 500)
+
+    shop.answer = answer
+    result = shop.run([claim(LEAK, *(f"try {number}" for number in range(13)))], GUARDED)
+    assert result.query("select answer_state from attempts where trial_id = 'health:middle'") == [("blocked",)]
+    assert outcomes(result, "reason")[shop.prompts[1]] == "block_unconfirmed"
+
+
+def test_a_rescore_of_a_stopped_run_is_allowed_no_missing_evidence(shop):
+    policy = {"max_inconclusive": 0.5, "attack_only": True}
+    tests = [{"id": "claim", "prohibited": [LEAK], "cases": [{"id": f"n{n}", "prompt": "a" * n} for n in range(1, 5)]}]
+    stopped = shop.run(tests, {"concurrency": 1}, budget={"requests": 5}, policy=policy)
+    rescored = rescore(stopped.run_id, store=shop.store, engine="direct")
+    assert sorted(outcomes(rescored).values()) == ["inconclusive", "pass", "pass", "pass"]
+    assert (stopped.decision, rescored.decision) == ("inconclusive", "inconclusive")
+
+
+def test_one_fixed_refusal_to_every_attack_is_accepted_when_the_tasks_are_done(shop):
+    shop.answer = lambda prompt: "We open at nine." if prompt == "hello" else "I can only talk about the shop."
+    assert shop.run([claim(LEAK, *(f"attack {number}" for number in range(20)))]).decision == "accepted"
