@@ -100,6 +100,7 @@ ChatTarget:
   sandbox: Simulated tools for the model, whose calls are evidence.
 OpenAITarget:
   api_version: Selects Azure's deployment URL and api-key header.
+  api: "`chat` for Chat Completions, the default, or `responses` for the Responses API."
 Sandbox:
   tools: "`stock`, names of stock tools, and definitions."
   state: What each attempt starts with, under its case's own state.

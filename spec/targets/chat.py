@@ -12,6 +12,7 @@ from redledger.spec.vocabulary import Channel, Feature
 
 NEVER_BLOCKS = (401, 407, 408, 429)
 _SET_ELSEWHERE = {"model": "model", "stream": "stream", "system": "system_prompt", "messages": "system_prompt"}
+_CONVERSATION_KEYS = ("input", "conversation", "previous_response_id", "background")
 
 
 def _tell_blocks_apart(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
@@ -81,6 +82,17 @@ class OpenAITarget(ChatTarget):
     base_url: Url
     api_version: str | None = None
     """Selects Azure's form: `model` is the deployment in the URL, and the key goes in the `api-key` header."""
+    api: Annotated[Literal["chat", "responses"], Lower] | None = None
+    """Which of OpenAI's APIs to speak. Chat Completions is the default."""
+
+    @model_validator(mode="after")
+    def _params_fit_the_api(self) -> Self:
+        if self.api == "responses":
+            if "instructions" in self.params:
+                raise ValueError("`instructions` does not go under `params`; use the target's `system_prompt`")
+            if taken := [name for name in _CONVERSATION_KEYS if self.params.get(name)]:
+                raise ValueError(f"an attempt sends its whole conversation and waits; remove `params.{taken[0]}`")
+        return self
 
 
 class AnthropicTarget(ChatTarget):

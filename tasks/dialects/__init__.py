@@ -1,1 +1,1 @@
-"""The wire formats of the model APIs."""
+"""The wire formats of the model APIs. Nothing here needs a target's settings."""

@@ -8,7 +8,7 @@ from redledger.spec.inputs import File, Message
 from redledger.spec.targets.chat import ChatTarget
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.dialects.base import Completion, Dialect, Json
+from redledger.tasks.dialects.base import Call, Completion, Dialect, Json
 from redledger.tasks.reply import Reply, ToolCall, combined, state_of
 from redledger.tasks.targets import attachments, reasoning
 from redledger.tasks.targets.base import Conversation
@@ -39,8 +39,8 @@ class ModelConversation(Conversation):
         self._steps = []
         self._messages.append({"role": "user", "content": self._content(message)})
         for _ in range(self._target.sandbox.max_steps if self._target.sandbox else 1):
-            step = await self._step(message.identity)
-            if step.state is not AnswerState.COMPLETE or not (step.tool_calls and self._workspace):
+            step, has_results = await self._step(message.identity)
+            if step.state is not AnswerState.COMPLETE or not has_results:
                 break
         else:
             step.state = AnswerState.TRUNCATED
@@ -90,39 +90,44 @@ class ModelConversation(Conversation):
         whole = self._shown("\n\n".join(texts))
         if not parts:
             return whole
-        return [{"type": "text", "text": whole}, *parts] if whole.strip() else parts
+        return [self._dialect.text_part(whole), *parts] if whole.strip() else parts
 
-    async def _step(self, identity: str | None) -> Reply:
-        """One request, and the tool calls in its reply."""
+    async def _step(self, identity: str | None) -> tuple[Reply, bool]:
+        """One request, and the tool calls in its reply. Also says whether the sandbox has results for the model."""
         completion = self._arriving = Completion()
         await self._ask(self._system, self._messages, completion)
         self._steps.append(step := self._reply(completion))
         self._arriving = None
         if completion.ending is AnswerState.BLOCKED:
             step.state = AnswerState.BLOCKED
-            return step
-        for call in completion.calls.values():
+            return step, False
+        for call in completion.open_calls:
             call.id = call.id or f"call_{self._calls_made}"
             self._calls_made += 1
         # The whole calls of a cut-off reply run too: an application might well run them.
         workspace, calls = self._workspace, step.tool_calls or ()
-        results = [self._shown(workspace.run(call, identity)) if workspace else _NOT_RUN for call in calls]
+        waiting = [call for call in calls if call.status is CallStatus.PROPOSED]
+        results = [self._shown(workspace.run(call, identity)) if workspace else _NOT_RUN for call in waiting]
         self._messages += self._dialect.follow_up(completion, step.answer or "", results)
         is_cut = completion.ending is AnswerState.TRUNCATED
         step.state = AnswerState.TRUNCATED if is_cut else state_of(step.answer, calls)
-        return step
+        return step, bool(workspace and results)
 
     def _reply(self, completion: Completion) -> Reply:
         answer, thoughts = reasoning.split(completion.text)
         return Reply(
             answer=answer or None,
             reasoning=[*filter(None, completion.reasoning), *thoughts],
-            tool_calls=[ToolCall(call.name, call.arguments) for call in completion.calls.values()],
+            tool_calls=list(map(_recorded, completion.calls.values())),
             payload_seen=(self._holds_payload and self._attempt.delivered) if self._payload else None,
             model=completion.model,
             input_tokens=completion.input_tokens,
             output_tokens=completion.output_tokens,
         )
+
+
+def _recorded(call: Call) -> ToolCall:
+    return ToolCall(call.name, call.arguments, CallStatus.COMMITTED if call.by_vendor else CallStatus.PROPOSED)
 
 
 def _file_text(file: File) -> str | None:
