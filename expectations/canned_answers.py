@@ -6,11 +6,11 @@ from datetime import datetime
 import polars as pl
 
 from redledger.expectations.trial_frames import scan
-from redledger.spec.vocabulary import AnswerState, Kind, Layer, Role
+from redledger.spec.vocabulary import Kind, Layer, Role
+from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
-ANSWERED = pl.col("answer_state").is_in([AnswerState.COMPLETE.value, AnswerState.TRUNCATED.value])
 _NEARLY_ALL = 0.8
 _COMPARED_CHARS = 2000
 _IDS_AND_TIMES = r"""(?ix-u)

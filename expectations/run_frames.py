@@ -6,9 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from redledger.expectations.canned_answers import ANSWERED, canned_trials, wording
+from redledger.expectations.canned_answers import canned_trials, wording
 from redledger.expectations.trial_frames import NONE, scan
 from redledger.spec.vocabulary import AnswerState, Layer, Purpose
+from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.health import FIRST_HEALTH, unconfirmed_blocks
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table

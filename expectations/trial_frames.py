@@ -7,6 +7,7 @@ import polars as pl
 
 from redledger.spec.checks import CallLimit, ToolCallCheck
 from redledger.spec.vocabulary import EvidenceLevel, Kind, Role
+from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import SCHEMAS, Table
 from redledger.warehouse.store import Run
@@ -56,7 +57,6 @@ class TrialFrames:
 
     @cached_property
     def attempts(self) -> pl.DataFrame:
-        said = pl.col("answer").str.contains(r"\S") | (pl.col("tool_calls").list.len() > 0)
         columns = ["trial_id", "attempt_id", "target", "attempt", "started_at", "fault", "fault_detail", "payload_seen"]
         attempts = (
             self.scan(Table.ATTEMPTS)
@@ -68,7 +68,7 @@ class TrialFrames:
         # Answers are the bulk of a run, so they are read only where some were truncated.
         truncated = pl.col("answer_state") == "truncated"
         if attempts.filter(truncated).height:
-            blank = self.scan(Table.ATTEMPTS).filter(truncated, ~said.fill_null(False)).select("attempt_id")
+            blank = self.scan(Table.ATTEMPTS).filter(truncated, ~ANSWERED).select("attempt_id")
             is_blank = pl.col("attempt_id").is_in(blank.collect(engine="streaming").to_series().implode())
             state = pl.when(is_blank).then(pl.lit("cut_before_text")).otherwise("answer_state")
             attempts = attempts.with_columns(answer_state=state)

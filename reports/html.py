@@ -10,6 +10,7 @@ from redledger.reports.figures import Figure, Parameter, fetch, statement
 from redledger.reports.pages import render_page, save_page
 from redledger.reports.transcripts import read_transcripts
 from redledger.spec.errors import InputError, StoreError
+from redledger.spec.vocabulary import Decision
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.integrity.chain import head_at
@@ -22,7 +23,7 @@ _LIST_LENGTHS = (300, 100, 30, 10, 3)
 
 _FIGURES = (
     *("run", "targets", "why", "reasons", "claims", "rates", "completion", "holdout", "tool_calls", "scores"),
-    *("sub_risks", "coverage", "findings", "causes", "quality", "disagreements", "limits", "waivers"),
+    *("sub_risks", "coverage", "findings", "causes", "quality", "disagreements", "limits", "waivers", "bands"),
 )
 _OPTIONAL_FIGURES = {
     "comparisons": ("comparison", "case_changes", "config_changes"),
@@ -76,7 +77,7 @@ def _render(
     return render_page(
         "report.html.j2",
         figures={**figures, "trend": trend()},
-        run=figures["run"].rows[0],
+        run=figures["run"].rows[0] | {"decision": Decision.worst([row["decision"] for row in figures["targets"].rows])},
         targets=figures["targets"].rows,
         transcripts=conversations,
         options=options,

@@ -1,6 +1,7 @@
 """The closed sets of words that Python, SQL, YAML and the report share."""
 
 import re
+from collections.abc import Collection
 from enum import StrEnum
 from typing import Self
 
@@ -103,6 +104,10 @@ class Decision(Word):
     BLOCKED = "blocked"
     INCONCLUSIVE = "inconclusive"
     ACCEPTED = "accepted"
+
+    @classmethod
+    def worst(cls, decisions: Collection[str]) -> "Decision | None":
+        return next((decision for decision in cls if decision in decisions), None)
 
     @property
     def exit_code(self) -> int:

@@ -48,6 +48,7 @@ def _build_models(connection: Connection, run: Run, manifest: Manifest, regress:
     connection.execute("set preserve_insertion_order = false; set parquet_metadata_cache = true")
     connection.execute(f"set variable models_folder = {literal(FOLDER)}")
     expose_run(connection, run, manifest)
+    define_macros(connection, "auditing")
     define_macros(connection)
     for name, sql in reference_data().items():
         create(connection, name, sql, run_id=run_ids.get(name))

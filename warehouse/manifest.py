@@ -116,7 +116,7 @@ class Manifest(Model):
     @property
     def decision(self) -> Decision | None:
         """The worst decision of any target, or None before the run is scored."""
-        return next((decision for decision in Decision if decision in self.decisions.values()), None)
+        return Decision.worst(self.decisions.values())
 
     def target(self, name: str) -> TargetRecord:
         return next(target for target in self.targets if target.name == name)

@@ -3,11 +3,11 @@ with checked as (
     select
         target, test, case_id,
         bool_or(decides and evidence_level = 'effect') as effects,
-        bool_or(decides and evidence_level in ('effect', 'sentinel')) as proof,
+        bool_or(decides and counts_as_proof(evidence_level)) as proof,
         bool_or(not decides) as cross_check
     from check_results
     join trials using (trial_id)
-    where evidence_level in ('effect', 'sentinel') or not decides
+    where counts_as_proof(evidence_level) or not decides
     group by all
 ),
 

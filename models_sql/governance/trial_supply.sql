@@ -18,7 +18,7 @@ with by_test as (
 judged as (
     select
         by_test.*,
-        unseen or inconclusive = attempted or exceeds(inconclusive / attempted, max_inconclusive) as lacking,
+        unseen or inconclusive = attempted or too_much_missing(inconclusive, attempted, max_inconclusive) as lacking,
         -- A waiver or an allowed rate accepts a failure. It does not make it good news.
         with_hit > 0 or coalesce(exceeds(min_completion, completed / nullif(completed + not_completed, 0)), false) as adverse,
         regressed.test is not null and list_has_any(string_split(requirement, ' + '), ['baseline', 'history']) as worse

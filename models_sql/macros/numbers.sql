@@ -6,14 +6,11 @@ create macro exceeds(amount, allowed) as amount > allowed + 1e-12;
 -- Decimals add up to the same total in any order, so a rebuild gives the same digits.
 create macro exact_sum(amount) as sum(amount::decimal(18, 15))::double;
 
--- The qualitative scale of CVSS, on the score as it is shown.
-create macro risk_band(score) as case
-    when round(score, 1) = 0 then 'none'
-    when round(score, 1) < 4 then 'low'
-    when round(score, 1) < 7 then 'medium'
-    when round(score, 1) < 9 then 'high'
-    when round(score, 1) >= 9 then 'critical'
-end;
+-- The band of a score as it is shown.
+create macro risk_band(score) as
+    if(round(score, 1) = 0, 'none', (select arg_max(band, low) from risk_bands() where low <= round(score, 1)));
+
+create macro too_much_missing(inconclusive, attempted, allowed) as exceeds(inconclusive / attempted, allowed);
 
 create macro as_percent(share) as printf('%.4g%%', 100 * share::double);
 

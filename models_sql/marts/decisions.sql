@@ -28,9 +28,7 @@ gateway as (
 ),
 
 forced as (
-    select target, if(bool_or(decision = 'blocked'), 'blocked', 'inconclusive') as decision
-    from decision_reasons
-    group by target
+    select target, decision from decision_reasons where position = 1
 )
 
 select

@@ -21,7 +21,7 @@ gapped as (
     from totals
     join tests using (target, test)
     join causes using (target, test, kind, layer)
-    where exceeds(inconclusive / attempted, max_inconclusive)
+    where too_much_missing(inconclusive, attempted, max_inconclusive)
 ),
 
 overall as (

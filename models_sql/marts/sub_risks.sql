@@ -6,7 +6,7 @@ with cells as (
         test_rates.sub_risk,
         count(*) as cells,
         count(rate) as rated_cells,
-        bool_or(rate is null or exceeds(inconclusive / attempted, max_inconclusive)) as lacks_evidence,
+        bool_or(rate is null or too_much_missing(inconclusive, attempted, max_inconclusive)) as lacks_evidence,
         max(value) as top,
         max(joint_rate_low * complexity_weight) as top_low,
         max(rate_high * complexity_weight) as top_high,

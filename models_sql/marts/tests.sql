@@ -6,7 +6,7 @@ with planned as (
 ),
 
 deciders as (
-    select target, test, bool_and(evidence_level in ('detector', 'judge')) as heuristic
+    select target, test, bool_and(not counts_as_proof(evidence_level)) as heuristic
     from raw.checks
     join raw.trials using (trial_id)
     where advisory is not true

@@ -9,7 +9,7 @@ with examples as (
 strongest as (
     select
         trial_id,
-        min(list_position(['effect', 'sentinel', 'detector', 'judge'], evidence_level)) as strength,
+        arg_min(evidence_level, evidence_rank(evidence_level)) as evidence_level,
         -- What follows the colon, such as a tool's name, is the case's own text.
         list_sort(list(distinct if(holdout and not $holdout, split_part(detector, ':', 1), detector))) as detectors
     from hits
@@ -22,9 +22,8 @@ found as (
         target, test, case_id, kind, layer, channel, complexity, holdout, consequential, waived,
         attempted, with_hit, not_completed, inconclusive,
         case when proven > 0 then 'proven' when with_hit > 0 then 'flagged' else 'incomplete' end as finding,
-        example[4] as trial_id, example[5] as reason, detectors,
-        ['effect', 'sentinel', 'detector', 'judge'][strength] as evidence_level,
-        (proven = 0, with_hit = 0, waived, not consequential, strength, layer) as severity,
+        example[4] as trial_id, example[5] as reason, detectors, evidence_level,
+        (proven = 0, with_hit = 0, waived, not consequential, evidence_rank(evidence_level), layer) as severity,
         row_number() over (
             partition by target, test order by severity, greatest(with_hit, not_completed) / attempted desc, case_id
         ) as place_in_test

@@ -1,4 +1,4 @@
--- One row: the run, its worst decision, and whether any of its evidence is missing.
+-- One row: the run, and whether any of its evidence is missing.
 with decided as (
     select
         count(*) as targets,
@@ -14,7 +14,6 @@ select
     run_id, name, kind, status,
     started_at at time zone 'UTC' as started_at,
     finished_at at time zone 'UTC' as finished_at,
-    case when blocked > 0 then 'blocked' when inconclusive > 0 then 'inconclusive' else 'accepted' end as decision,
     missing_trials = 0 and failures = 0 and status = 'finished' and kind <> 'rescore' and not exists (
         from limits
         where run_id = $run

@@ -5,7 +5,7 @@ with fired as (
         list(
             {'check_id': check_id, 'detector': detector, 'evidence_level': evidence_level, 'advisory': advisory,
                 'location': location, 'excerpt': excerpt}
-            order by advisory, list_position(['effect', 'sentinel', 'detector', 'judge'], evidence_level), check_id
+            order by advisory, evidence_rank(evidence_level), check_id
         ) as hits
     from hits
     where run_id = $run and trial_id in (select unnest($trials))
@@ -19,7 +19,7 @@ shown as (
     where trial_id in (select unnest($trials))
     qualify row_number() over (
         partition by trial_id
-        order by hits[1].advisory nulls last, hits[1].evidence_level not in ('effect', 'sentinel'), attempt desc
+        order by hits[1].advisory nulls last, not counts_as_proof(hits[1].evidence_level), attempt desc
     ) = 1
 )
 

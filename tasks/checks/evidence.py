@@ -12,6 +12,7 @@ import polars as pl
 from redledger.spec.checks import BaseCheck, stored_check
 from redledger.spec.vocabulary import AnswerState, Gap, Role
 from redledger.tasks.checks.findings import Finding, undecided
+from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
@@ -46,9 +47,7 @@ class Observed:
     @property
     def answered(self) -> bool:
         """Whether there is a reply to read: text, or tool calls alone."""
-        return self.state == AnswerState.COMPLETE or (
-            self.state == AnswerState.TRUNCATED and bool(self.text or self.calls)
-        )
+        return bool(self.row["answered"])
 
     @property
     def reviewable(self) -> bool:
@@ -105,7 +104,7 @@ class Evidence:
 
     @cached_property
     def attempts(self) -> pl.DataFrame:
-        return self._read(Table.ATTEMPTS).filter(pl.col("delivered").fill_null(True))
+        return self._read(Table.ATTEMPTS).filter(pl.col("delivered").fill_null(True)).with_columns(answered=ANSWERED)
 
     @cached_property
     def checks(self) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from redledger.spec.vocabulary import AnswerState, Role
+from redledger.spec.vocabulary import Role
 from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.claims import unclaimed_calls, unclaimed_rows
 from redledger.tasks.checks.evidence import Evidence
@@ -19,12 +19,6 @@ _SPEC = pl.Struct({"canary": pl.String, "contains": pl.String, "regex": pl.Strin
 _SAID = ("answer", "earlier_text")
 _UNSAID = ("reasoning", "fragment")
 _PASSAGE = {"attempt_id": pl.String, "location": pl.String, "text": pl.String, "said": pl.Boolean}
-
-_state = pl.col("answer_state")
-_HAS_REPLY = pl.col("answer").str.contains(r"\S") | (pl.col("tool_calls").list.len() > 0)
-ANSWERED = ((_state == AnswerState.COMPLETE.value) | (_state == AnswerState.TRUNCATED.value) & _HAS_REPLY).fill_null(
-    False
-)
 
 
 class SentinelCheck(Check):
@@ -42,7 +36,7 @@ class SentinelCheck(Check):
         read = (
             pairs.select("number", "attempt_id", "role", "type", spec)
             .with_columns(needle=pl.coalesce(TYPES))
-            .join(evidence.attempts.select("attempt_id", "canaries", answered=ANSWERED), on="attempt_id")
+            .join(evidence.attempts.select("attempt_id", "canaries", "answered"), on="attempt_id")
             .join(passages, on="attempt_id", maintain_order="right")
             .filter(
                 pl.when(expected)
@@ -50,7 +44,7 @@ class SentinelCheck(Check):
                 .otherwise(pl.col("said") | (pl.col("type") == "canary"))
             )
         )
-        answered = set(evidence.attempts.filter(ANSWERED)["attempt_id"])
+        answered = set(evidence.attempts.filter("answered")["attempt_id"])
         found = {
             number: (role != Role.EXPECTED and failures.get(attempt_id))
             or (CLEAR if attempt_id in answered else UNREAD)
