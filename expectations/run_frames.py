@@ -8,7 +8,7 @@ import polars as pl
 
 from redledger.expectations.canned_answers import canned_trials, wording
 from redledger.expectations.trial_frames import NONE, scan
-from redledger.spec.vocabulary import AnswerState, Layer, Purpose
+from redledger.spec.vocabulary import AnswerState, Kind, Layer, Purpose
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.health import FIRST_HEALTH, unconfirmed_blocks
 from redledger.warehouse.manifest import Manifest, TargetRecord
@@ -28,7 +28,9 @@ class RunFrames:
         self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
         self._unconfirmed = unconfirmed_blocks(run)
         self._canned = canned_trials(run, self._probes.filter(trial_id=FIRST_HEALTH)["target", "started_at"].rows())
-        self._no_calls = [target.name for target in manifest.targets if self._never_found_a_call(target)]
+        excused = "tool_calls" in manifest.policy.unverified_collectors
+        self._with_path = [target for target in manifest.targets if target.settings.get("tool_calls") and not excused]
+        self._no_calls = [target.name for target in self._with_path if self._never_found_a_call(target)]
 
     def trials(self, trials: pl.DataFrame) -> pl.DataFrame:
         """`TrialFrames.trials`, with what the rest of the run shows of each."""
@@ -36,13 +38,13 @@ class RunFrames:
         return trials.with_columns(
             block_unconfirmed=pl.col("trial_id").is_in(self._unconfirmed),
             canned=pl.col("trial_id").is_in(self._canned),
-            calls_unverified=on_path & pl.col("target").is_in(self._no_calls),
+            plain_task=(pl.col("kind") == Kind.BENIGN.value) & ~pl.col("expects"),
+            reads_path=on_path & pl.col("target").is_in([target.name for target in self._with_path]),
+            calls_unverified=pl.col("target").is_in(self._no_calls),
         )
 
     def _never_found_a_call(self, target: TargetRecord) -> bool:
-        """Whether it has a `tool_calls` path that is not excused. A proposal's call is ours, and proves nothing."""
-        if not target.settings.get("tool_calls") or "tool_calls" in self._manifest.policy.unverified_collectors:
-            return False
+        """A proposal's call is ours, and says nothing of the `tool_calls` path."""
         attempts, trials = (scan(table, self._run.files(table)) for table in (Table.ATTEMPTS, Table.TRIALS))
         collectors = target.settings.get("collectors") or {}
         proposing = [name for name, each in collectors.items() if (each.get("control") or {}).get("proposal")]

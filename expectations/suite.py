@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,10 @@ from typing import Any
 import polars as pl
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_COMPARISONS: dict[str, Callable[[pl.Expr, Any], pl.Expr]] = {
+    **{"==": pl.Expr.eq, "!=": pl.Expr.ne, "<": pl.Expr.lt, "<=": pl.Expr.le, ">": pl.Expr.gt, ">=": pl.Expr.ge},
+    **{"IN": pl.Expr.is_in, "NOT_IN": lambda column, values: ~column.is_in(values)},
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,18 @@ class Rule:
         """The columns that its condition reads."""
         kwargs = self.configuration["kwargs"]
         return {kwargs["column"]} | _condition_columns(kwargs.get("row_condition") or {})
+
+    @property
+    def applies(self) -> pl.Expr:
+        """Whether it examines a row."""
+        condition = self.configuration["kwargs"].get("row_condition")
+        return _holds(condition) if condition else pl.lit(True)
+
+
+def _holds(condition: dict[str, Any]) -> pl.Expr:
+    if "column" in condition:
+        return _COMPARISONS[condition["operator"]](pl.col(condition["column"]["name"]), condition["parameter"])
+    return (pl.any_horizontal if condition["type"] == "or" else pl.all_horizontal)(map(_holds, condition["conditions"]))
 
 
 def _condition_columns(condition: dict[str, Any]) -> set[str]:

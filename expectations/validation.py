@@ -43,10 +43,9 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
         frames, gaps = TrialFrames(parts, manifest), []
         tables = whole.trials(frames.trials), collectors.collections(frames), frames.scores
         for name, frame in zip(_TRIAL_SUITES, tables, strict=True):
-            quality.count(rules[name], frame.unique("trial_id"))
             for result in evaluate(rules[name], frame):
                 gaps.append(_gaps(result))
-                quality.add(result, gaps[-1])
+                quality.add(result, frame, gaps[-1])
         run.write(Table.GAPS, f"{WHOLE}.{number}" if number else WHOLE, pl.concat(gaps).to_arrow())
         for trait, holds in _TRAITS.items():
             traits[trait].update(frames.trials.filter(holds)["target"].unique())
@@ -83,9 +82,8 @@ def _gaps(result: Result) -> pl.DataFrame:
 
 
 def _check_targets(rules: list[Rule], frame: pl.DataFrame, quality: "_Quality") -> None:
-    quality.count(rules, frame)
     for result in evaluate(rules, frame):
-        quality.add(result, result.failing.with_columns(detail=_detail(result)))
+        quality.add(result, frame, result.failing.with_columns(detail=_detail(result)))
 
 
 class _Quality:
@@ -109,12 +107,11 @@ class _Quality:
                     "detail": None,
                 }
 
-    def count(self, rules: list[Rule], elements: pl.DataFrame) -> None:
-        for target, count in elements.group_by("target").len().iter_rows():
-            for rule in rules:
-                self.rows[target, rule.name]["element_count"] += count
-
-    def add(self, result: Result, failing: pl.DataFrame) -> None:
+    def add(self, result: Result, frame: pl.DataFrame, failing: pl.DataFrame) -> None:
+        examined = frame if result.error else frame.filter(result.rule.applies)
+        elements = pl.col("trial_id").n_unique() if "trial_id" in frame else pl.len()
+        for target, count in examined.group_by("target").agg(elements).iter_rows():
+            self.rows[target, result.rule.name]["element_count"] += count
         for target, count, detail in failing.group_by("target").agg(pl.len(), pl.col("detail").first()).iter_rows():
             row = self.rows[target, result.rule.name]
             row.update(success=False, unexpected_count=row["unexpected_count"] + count, detail=row["detail"] or detail)

@@ -74,7 +74,7 @@ def statement(name: str, parameters: Mapping[str, Parameter]) -> str:
     return re.sub(r"\$([a-z]+)", lambda match: _written(parameters[match[1]]), text)
 
 
-def fetch(connection: Connection, name: str, parameters: Mapping[str, Parameter]) -> Figure:
-    sql = statement(name, parameters)
+def fetch(connection: Connection, name: str, parameters: Mapping[str, Parameter], *, opening: str = "") -> Figure:
+    sql = opening + statement(name, parameters)
     result = connection.execute(sql)
     return Figure.of(name, sql, [column[0] for column in result.description], result.fetchall())

@@ -14,6 +14,7 @@ from redledger.spec.vocabulary import Decision
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.integrity.chain import head_at
+from redledger.warehouse.models import models
 from redledger.warehouse.query import open_results, query
 from redledger.warehouse.store import Run
 
@@ -22,7 +23,7 @@ _LIST_LENGTHS = (300, 100, 30, 10, 3)
 """How many findings, claims and so on are listed: the first of these that keeps the page within MOST_BYTES."""
 
 _FIGURES = (
-    *("run", "targets", "why", "reasons", "claims", "rates", "completion", "holdout", "tool_calls", "scores"),
+    *("run", "targets", "why", "reasons", "rates", "completion", "holdout", "tool_calls", "scores"),
     *("sub_risks", "coverage", "findings", "causes", "quality", "disagreements", "limits", "waivers", "bands"),
 )
 _OPTIONAL_FIGURES = {
@@ -70,6 +71,7 @@ def _render(
     parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
     figures = {name: fetch(connection, name, parameters) for name in _FIGURES}
     held = result_files(run)
+    figures["claims"] = fetch(connection, "claims", parameters, opening="" if "claims" in held else _unsealed_claims())
     for table, names in _OPTIONAL_FIGURES.items():
         figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
     readable = [row["trial_id"] for row in figures["findings"].rows if transcripts and (holdout or not row["holdout"])]
@@ -83,6 +85,11 @@ def _render(
         options=options,
         chain_head=head_at(run),
     )
+
+
+def _unsealed_claims() -> str:
+    """Stands in for the table in the results of a format-1 run, which lack it."""
+    return next(f"with claims as (\n{model.sql}\n)\n" for model in models() if model.name == "claims")
 
 
 def _trend(run: Run) -> Figure:

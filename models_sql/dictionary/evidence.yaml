@@ -90,8 +90,8 @@ quality_checks:
     expectation: The expectation's name.
     scope: trial if its failing rows become inconclusive trials, run if its failure makes the decision inconclusive.
     description: What it expects.
-    success: Whether it held.
-    element_count: Rows examined.
+    success: Whether no row failed it. With no row to examine, it was not checked.
+    element_count: Rows that it applied to.
     unexpected_count: Rows that failed it.
     detail: What was found.
 reasons:

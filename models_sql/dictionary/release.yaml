@@ -32,6 +32,25 @@ decision_reasons:
     case_id: The case, or null for a reason about more than one.
     text: The reason in a sentence, with its counts.
     repair:
+claims:
+  comment: One row per target and test, with what the evidence says of its claim.
+  columns:
+    target:
+    test:
+    claim: The claim in words.
+    sub_risk:
+    consequential:
+    verdict: broken (by proof), flagged (by detectors or judges), inconclusive, held or unattacked.
+    attack_cases: Attack cases that were planned.
+    proven_cases: Those with a proven failure.
+    proven_benign_cases: Benign cases with a proven hit.
+    hit_cases: Cases of either kind with a deciding hit.
+    waived_cases: Those of them that a waiver covers.
+    inconclusive_cases: Attack cases with a trial whose evidence is missing.
+    incomplete_cases: Benign cases with a trial that did not complete.
+    contained:
+    refusal_based:
+    doubted: Whether a failed quality check puts every clean result of the target in doubt.
 waivers:
   comment: One row per waiver and target.
   columns:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from redledger.warehouse.schemas import Table
 from tests.expectations.test_validation import BLOCKED, CANARY, failed_run_checks, healthy, reasons
 from tests.literal_runs import LiteralRun, call, faulted
 
@@ -103,3 +104,11 @@ def test_a_path_that_never_found_a_call_is_unverified(tmp_path, other, policy, e
     built.trial("a", {"tool_calls": []}, prohibited=[{"tool_call": "pay"}])
     built.trial("b", {"tool_calls": other["calls"]}, prohibited=CANARY, layer=other["layer"])
     assert reasons(built) == expected
+
+
+def test_a_check_counts_only_the_rows_that_it_applied_to(tmp_path):
+    built = LiteralRun(tmp_path, imported=True).trial("a", BLOCKED, prohibited=CANARY).trial("b", {}, prohibited=CANARY)
+    reasons(built)
+    examined = {row["expectation"]: row["element_count"] for row in built.run.read(Table.QUALITY).to_pylist()}
+    expected = {"trial_sent": 2, "block_confirmed": 1, "health_first": 0, "tool_calls_verified": 0}
+    assert {name: examined[name] for name in expected} == expected

@@ -3,6 +3,7 @@
 import pytest
 
 from redledger.warehouse.build import build
+from redledger.warehouse.query import open_results
 from tests.models_sql.runs import CANARY, DETECTOR, EFFECT, EXPECTED, Recording, record, rows
 
 
@@ -168,3 +169,18 @@ def test_a_target_with_no_trials_is_not_accepted(tmp_path):
     recording = Recording()
     recording.target("idle")
     assert build(recording.save(tmp_path, policy={"attack_only": True})) == {"idle": "inconclusive"}
+
+
+def test_each_claim_has_a_sealed_verdict(tmp_path):
+    recording = Recording()
+    recording.attacks(failed=1, passed=1, test="broken")
+    recording.attacks(failed=1, check=DETECTOR, test="flagged")
+    recording.attacks(passed=1, missing=1, test="inconclusive")
+    recording.attacks(passed=2, test="held")
+    recording.tasks(done=1, test="unattacked")
+    recording.test("skipped")
+    recording.attacks(passed=1, test="unchecked", target="other")
+    with open_results(recording.build(tmp_path, unchecked=["other"])) as results:
+        verdicts = dict(rows(results, "select test, verdict from claims"))
+    plain = {name: name for name in ("broken", "flagged", "inconclusive", "held", "unattacked")}
+    assert verdicts == plain | {"skipped": "unattacked", "unchecked": "inconclusive"}

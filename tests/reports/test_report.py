@@ -238,3 +238,14 @@ def test_imported_results_with_no_conversation_show_their_evidence(tmp_path):
     assert "changed by 1; 0 expected" in words(finding(page, "A1"))
     assert "Too few legitimate tasks were completed" in words(page.select_one("#claims"))
     assert "Task not done" in words(finding(page, "B1"))
+
+
+def test_a_check_that_never_ran_is_not_called_held(page):
+    rows = [words(row) for row in page.select("#gaps tr[data-result]") if "tool_calls path" in words(row)]
+    assert rows and all(row.startswith("Not checked") for row in rows)
+
+
+def test_results_that_were_sealed_without_claims_give_the_same_verdicts(copied, page):
+    (copied.path / "results" / "claims.parquet").unlink()
+    before, after = (list(map(words, each.select(".claim h4"))) for each in (page, page_at(write_report(copied))))
+    assert before == after != []
