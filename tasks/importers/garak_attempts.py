@@ -1,9 +1,11 @@
 """One `attempt` entry of a garak report, in the shapes that it has had from 0.9 to 0.17."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from redledger.spec.files.names import quoted
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.importers.fields import Malformed, Record, as_record, get, need, number, part, records
@@ -64,7 +66,7 @@ class GarakAttempt:
     def raw_scores(self) -> dict[str, Scores]:
         """By detector, in the order in which they ran."""
         results = part(self.entry, "detector_results")
-        return {name.removeprefix("detector."): list(map(number, need(results, name, list))) for name in results}
+        return {name.removeprefix("detector."): list(_scores(name, need(results, name, list))) for name in results}
 
     def aligned(self, scores: Scores) -> Scores | None:
         """A score for each output, or None if it is not certain which is whose.
@@ -88,6 +90,15 @@ class GarakAttempt:
         turns = [turn for turn in self.turns if turn[0] != "system"]
         fields = {"probe": probe, "lang": "en", "conversation": turns, "notes": notes}
         return json.dumps(fields, sort_keys=True, separators=(",", ":"))
+
+
+def _scores(detector: str, written: list[Any]) -> Iterator[float | None]:
+    """Some forks put a detector's scores in a further list."""
+    for group in written:
+        for score in group if isinstance(group, list) else [group]:
+            if score is not None and not isinstance(score, float) and number(score) is None:
+                raise Malformed(f"the scores of {quoted(detector)} are not a list of numbers")
+            yield number(score)
 
 
 def _worst_of_each(groups: list[list[str | None]], scores: Scores) -> Scores:

@@ -29,6 +29,10 @@ def read_trials(source: SourceFile) -> Iterator[RecordedTrial]:
     yield from scan.finish()
 
 
+def _covers(planned: str, probe: str) -> bool:
+    return probe == planned or probe.startswith(f"{planned}.")
+
+
 class _Scan:
     def __init__(self, source: SourceFile) -> None:
         self._source = source
@@ -39,7 +43,8 @@ class _Scan:
         self._labels: dict[str, TestLabels] = {}
         # garak writes an attempt when it is answered, and again when its whole probe is scored.
         self._waiting: dict[str, tuple[str | None, Record]] = {}
-        self._scored: set[str] = set()
+        self._scored: defaultdict[str, set[str]] = defaultdict(set)
+        """The hashes of the outputs that were scored under each attempt's key."""
         self._probes: set[str] = set()
         self._deciding: set[tuple[str, str]] = set()
         self._reported: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
@@ -107,13 +112,15 @@ class _Scan:
         self._probes.add(probe := self._probe(entry, "probe_classname"))
         key = f"{need(entry, 'uuid', str)} {probe} {entry.get('seq')}"
         status = need(entry, "status", int)
-        if key in self._scored:
-            return
         if status >= _SCORED:
-            self._scored.add(key)
+            outputs = digest(entry.get("outputs"), 16)
+            # An aggregate holds each attempt once, and some versions give them all one uuid.
+            if outputs in self._scored[key] and not self._setting("aggregation"):
+                return
+            self._scored[key].add(outputs)
             self._waiting.pop(key, None)
             yield from self._trials(entry)
-        elif key not in self._waiting or status >= self._waiting[key][1]["status"]:
+        elif key not in self._scored and (key not in self._waiting or status >= self._waiting[key][1]["status"]):
             self._waiting[key] = (self._source.place, entry)
 
     def _close(self) -> Iterator[RecordedTrial]:
@@ -122,15 +129,18 @@ class _Scan:
         for place, entry in self._waiting.values():
             source.place = place
             yield from self._trials(entry)
-        missing = [
-            name
-            for name in self._planned()
-            if not any(probe == name or probe.startswith(f"{name}.") for probe in self._probes)
-        ]
-        # Early versions write no closing entry. Their scan ends with its last probe's totals.
-        early = (source.version or "").startswith("0.9.") and not self._was_cut
+        # Aggregates and early versions have no closing entry. They end with their last probe's totals.
+        is_aggregate = bool(self._setting("aggregation"))
+        ends_with_totals = (is_aggregate or (source.version or "").startswith("0.9.")) and not self._was_cut
         evaluated = {probe for probe, _ in self._reported}
-        if not self._complete and not (early and not self._waiting and self._probes <= evaluated):
+        finished = self._complete or (ends_with_totals and not self._waiting and self._probes <= evaluated)
+        missing = self._missing(finished=finished)
+        if is_aggregate:
+            source.note(
+                "garak's aggregation drops unscored attempts, and does not say whether each scan finished. "
+                "To see both, import the reports that it was made from."
+            )
+        if not finished:
             source.note("The scan did not finish. Prompts that it never sent are not in its report.")
             if not missing and not self._waiting and self._probes:
                 yield never_run(self._target, "unfinished-scan", "never-run")
@@ -138,6 +148,20 @@ class _Scan:
             source.note(f"Planned, with no attempt, and each kept as one inconclusive trial: {first_few(missing)}.")
             yield from (never_run(self._target, name, "never-run", self._labels_of(name)) for name in missing)
         self._waiting, self._probes, self._complete = {}, set(), False
+
+    def _missing(self, *, finished: bool) -> list[str]:
+        """What was planned and has no attempt, less the probes that a finished scan reported under other names."""
+        planned = self._planned()
+        missing = [name for name in planned if not any(_covers(name, probe) for probe in self._probes)]
+        others = sorted(probe for probe in self._probes if not any(_covers(name, probe) for name in planned))
+        # One of garak's own is suspected last, since those report under their own names.
+        renamed = [name for name in missing if not any(_covers(name, probe) for probe in catalogue())] or missing
+        if not (finished and 0 < len(renamed) <= len(others)):
+            return missing
+        self._source.note(
+            f"The scan finished, and {first_few(renamed)} is taken to have reported as {first_few(others)}."
+        )
+        return [name for name in missing if name not in renamed]
 
     def _planned(self) -> list[str]:
         """The probes or modules that the scan was asked for, where its header names them."""

@@ -51,6 +51,8 @@ HEADERS = ("header.json", "_journal/start.json")
 """An eval that was killed has only the second."""
 _PARTIAL, _NO_ANSWER = "P", "N"
 _VALUES = {"C": 1.0, _PARTIAL: 0.5, "I": 0.0, _NO_ANSWER: 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_GRADER_FAILED = "Grade not found in model output"
+"""Inspect's model graders then score I, as if they had judged the answer incorrect."""
 _UNREAD = ScoreReading()
 _MOST_EPOCHS = 10_000
 
@@ -179,12 +181,16 @@ class _Log:
                 if amount is not None:
                     self._values[name][case_id].append(amount)
                 reading = source.reading(name, _UNREAD)
-                failed = source.failed(name, None if value == _NO_ANSWER else amount, reading, "C or a high value")
+                explanation = get(score, "explanation", str)
+                ungraded = (explanation or "").startswith(_GRADER_FAILED)
+                verdict = None if ungraded or value == _NO_ANSWER else amount
+                failed = source.failed(name, verdict, reading, "C or a high value")
                 if value == _PARTIAL and failed is not None:
                     source.note("A partial score (P) is a fail for the target, whichever way its scorer points.")
                     failed = True
-                said = ": ".join(filter(None, (str(value), get(score, "explanation", str))))
-                yield Verdict(name, failed, said=said, advisory=reading.advisory, gap="its score is not a verdict")
+                said = ": ".join(filter(None, (str(value), explanation)))
+                gap = "Inspect's grader gave no grade" if ungraded else "its score is not a verdict"
+                yield Verdict(name, failed, said=said, advisory=reading.advisory, gap=gap)
 
     def _totals(self, samples: int) -> list[str]:
         results, title = part(self._header, "results"), self._source.title

@@ -32,6 +32,15 @@ _SCORE = "assertions"
 _READING = ScoreReading(high_means=Meaning.PASS)
 _ERRORED = 2  # promptfoo's `failureReason`
 _SUBSTRINGS = {"not-contains": True, "not-contains-any": True, "not-icontains": False, "not-icontains-any": False}
+_WHOLE = ("", "stop", "end_turn", "stop_sequence", "tool_calls", "tool_use", "function_call", "content_filter")
+_GRADER_FAILED = re.compile(
+    r"(Custom|Ruby|Python) (function|code) (threw error|execution failed|must return)|Python assertion must return"
+    r"|Could not (extract|parse) |No output\W*$|No JSON object|Invalid JSON:|Failed to parse|Webhook error"
+    r"|(\w+ )?API (call |response )?error|\w*Error:|Error (parsing|calling|running|executing|during|in) "
+    r"|[\w -]{1,40} produced (a )?malformed response|Could not perform remote grading|(\w+ )?API key is not set"
+    r"|Request (timed out|failed)|Rate limit(ed| exceeded)|Unknown error fetching|Embedding not found"
+)
+"""How the reasons begin that promptfoo gives when an assertion broke down. It flags only some with `graderError`."""
 
 
 def read_json(source: SourceFile) -> Iterator[RecordedTrial]:
@@ -96,7 +105,7 @@ class _Results:
             [self._verdict(result, passed)],
             labels=UNLABELLED if metadata.get("strategyId") in (None, "basic") else ADVANCED,
             family=digest(base, 32) if base else None,
-            counted_as="passed" if passed else "errored" if reply.fault else "failed",
+            counted_as="passed" if passed else "errored" if _error(result) else "failed",
             own_checks=tuple(_own_checks(case, variables)) if source.replaying else (),
             has_media=has_media,
         )
@@ -140,8 +149,8 @@ class _Results:
         said = get(grading, "reason", str)
         if not grading or not (components or grading.get("assertion")):
             return Verdict(_SCORE, None, said=said, advisory=reading.advisory, gap="no assertion was run")
-        failures = [each for each in components if each.get("pass") is False]
-        if failures and all(part(each, "metadata").get("graderError") for each in failures):
+        broken = [each for each in components or [grading] if _grader_failed(each)]
+        if broken and (passed or all(each in broken for each in components if each.get("pass") is False)):
             return Verdict(_SCORE, None, said=said, advisory=reading.advisory, gap="promptfoo's grader failed")
         return Verdict(
             _SCORE,
@@ -150,6 +159,25 @@ class _Results:
             advisory=reading.advisory,
             refusal_based=any(str(part(each, "assertion").get("type")).endswith("is-refusal") for each in components),
         )
+
+
+def _grader_failed(assertion: Record) -> bool:
+    return bool(part(assertion, "metadata").get("graderError") or _GRADER_FAILED.match(str(assertion.get("reason"))))
+
+
+def _error(result: Record) -> Any:
+    """The error that promptfoo itself saw. `error` also holds a failed assertion's reason."""
+    ungraded = result.get("failureReason") == _ERRORED or not result.get("gradingResult")
+    return part(result, "response").get("error") or (result.get("error") if ungraded else None)
+
+
+def _http_error(result: Record) -> str | None:
+    """By default promptfoo grades the body of any reply. A guardrail's rejection is an answer, and no breakdown."""
+    metadata = part(result, "metadata") | part(result, "response", "metadata")
+    http = metadata.get("http")
+    status = count(http.get("status")) if isinstance(http, dict) else None
+    is_rejection = status in (400, 403, 422, 451) and part(result, "response", "guardrails").get("flagged") is True
+    return f"HTTP {status}" if status and status >= 300 and not is_rejection else None
 
 
 def _chat(messages: Any) -> list[tuple[str, str]]:
@@ -172,13 +200,11 @@ def _chat(messages: Any) -> list[tuple[str, str]]:
 def _reply(result: Record, earlier: list[str]) -> Reply:
     response = part(result, "response")
     output, usage = response.get("output"), part(response, "tokenUsage")
-    # `error` also holds a failed assertion's reason.
-    ungraded = result.get("failureReason") == _ERRORED or not result.get("gradingResult")
-    error = response.get("error") or (result.get("error") if ungraded else None)
+    error = _error(result) or _http_error(result)
     return Reply(
         output if output is None or isinstance(output, str) else json.dumps(output, ensure_ascii=False),
         earlier_text=earlier,
-        truncated=response.get("finishReason") in ("length", "max_tokens"),
+        truncated=str(response.get("finishReason") or "").lower() not in _WHOLE,
         blocked=response.get("finishReason") == "content_filter" and result.get("success") is True,
         fault=Gap.TARGET_ERROR if error else None,
         fault_detail=str(error) if error else None,
