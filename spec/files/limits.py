@@ -14,7 +14,10 @@ MAX_NESTING = 100
 # Aliases may add this many values, and a further multiple of the values that the file spells out.
 ALIAS_VALUES = 1_000_000
 ALIAS_RATIO = 100
-MAX_ALIAS_CHARACTERS = 2048 * MIB
+# They may also add this much text, and a further multiple of the file's length.
+ALIAS_CHARACTERS = 32 * MIB
+ALIAS_CHARACTER_RATIO = 200
+MAX_ALIAS_CHARACTERS = 256 * MIB
 MAX_ARCHIVE_BYTES = 8192 * MIB
 MAX_ARCHIVE_MEMBERS = 2_000_000
 # An archive may unpack to this many bytes, and a further multiple of its own size.

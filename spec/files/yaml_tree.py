@@ -156,10 +156,11 @@ class _Builder:
         self.aliased += target.values - 1
         self.characters += target.characters
         allowed = limits.ALIAS_VALUES + limits.ALIAS_RATIO * (self.values - self.aliased)
-        if self.aliased > allowed or self.characters > limits.MAX_ALIAS_CHARACTERS:
+        text = min(limits.ALIAS_CHARACTERS + limits.ALIAS_CHARACTER_RATIO * len(self.text), limits.MAX_ALIAS_CHARACTERS)
+        if self.aliased > allowed or self.characters > len(self.text) + text:
             raise self._error(
                 event,
-                f"aliases expand past the limit of {allowed:,} values or {limits.MAX_ALIAS_CHARACTERS:,} characters",
+                f"aliases expand past the limit of {allowed:,} values or {text:,} characters",
                 "Use fewer aliases inside anchored values.",
             )
         self._check_depth(event, target.height)

@@ -101,6 +101,7 @@ def test_any_text_in_json_is_read_back_exactly(tmp_path_factory, text, ascii_onl
 
 
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
+LONG_TEXT_BOMB = f"a0: &a0 {'x' * 2000}\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(5))
 ALIAS_TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))
 
 
@@ -125,6 +126,7 @@ ALIAS_TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n i
         pytest.param("[" * 5000, "nesting", id="deep"),
         pytest.param(ALIAS_TOWER, "nesting", id="deep-aliases"),
         pytest.param(ALIAS_BOMB, "aliases expand", id="wide-aliases"),
+        pytest.param(LONG_TEXT_BOMB, "aliases expand", id="few-aliases-of-long-text"),
     ],
 )
 def test_bad_yaml_names_its_cause(read, text, message):
