@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from redledger.cli.changes import print_details, print_overview
-from redledger.cli.options import DEFAULT_STORE, JsonOption, StoreOption
+from redledger.cli.options import DEFAULT_STORE, JsonOption, StoreOption, output_option
 from redledger.cli.terminal import print_json, say
 
 _ROWS = 20
@@ -17,7 +17,7 @@ def compare(
         str, typer.Argument(metavar="BASE", help="The earlier run or `last-accepted`. RUN:TARGET picks one target.")
     ],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The later run, or RUN:TARGET.")],
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the comparison as a page.")] = None,
+    html: Annotated[Path | None, output_option("HTML", "Also write the comparison as a page.")] = None,
     tables: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write its tables as Parquet.")] = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,

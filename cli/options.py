@@ -2,11 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from redledger import warehouse
+from redledger.spec.files.outputs import checked_output
+from redledger.warehouse.location import local_folder
 
 DEFAULT_STORE = Path(warehouse.DEFAULT_STORE)
 
@@ -16,13 +18,20 @@ class EngineName(StrEnum):
     DIRECT = "direct"
 
 
-StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The evidence store.")]
+def output_option(content: str, help: str) -> Any:
+    """An option that names a file to write. A misleading name is refused before the command starts its work."""
+    return typer.Option(metavar="FILE", help=help, callback=lambda path: path and checked_output(path, content))
+
+
+StoreOption = Annotated[
+    Path, typer.Option("--store", metavar="DIR", help="The evidence store.", callback=lambda path: local_folder(path))
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for scripts.")]
 EngineOption = Annotated[
     EngineName | None,
     typer.Option(case_sensitive=False, help="By default prefect if it has a server, else direct.", show_default=False),
 ]
-JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML here.")]
-MarkdownOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a Markdown summary here.")]
+JunitOption = Annotated[Path | None, output_option("XML", "Also write JUnit XML here.")]
+MarkdownOption = Annotated[Path | None, output_option("Markdown", "Also write a Markdown summary here.")]
 EvaluationArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.", show_default=False)]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]

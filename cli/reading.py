@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from redledger.cli.options import DEFAULT_STORE, JsonOption, JunitOption, MarkdownOption, RunArgument, StoreOption
+from redledger.cli.options import (
+    DEFAULT_STORE,
+    JsonOption,
+    JunitOption,
+    MarkdownOption,
+    RunArgument,
+    StoreOption,
+    output_option,
+)
 from redledger.cli.terminal import as_text, print_json, print_table, say
 from redledger.reports.text import spreadsheet_cell
 from redledger.spec.errors import StoreError
@@ -39,7 +47,7 @@ def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> Non
 
 def report(
     run: RunArgument = "latest",
-    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, and not in the store.")] = None,
+    output: Annotated[Path | None, output_option("HTML", "Write here, and not in the store.")] = None,
     transcripts: Annotated[bool, typer.Option(help="Include prompts and replies.")] = True,
     holdout: Annotated[bool, typer.Option("--show-holdout", help="Include the text of holdout cases.")] = False,
     junit: JunitOption = None,

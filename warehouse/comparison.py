@@ -31,8 +31,14 @@ _REASONS = "select target, test, case_id, code, text from regressions where not 
 def choose_baseline(store: Store, name: str, reference: str, *, before: Run | None = None) -> Run | None:
     """The scored run with this id or prefix, `latest` or `last-accepted`.
 
-    `last-accepted` looks among the runs of this name, or those of them `before` a run, and gives None if there is none.
+    Both words look among the runs of this name. `last-accepted` looks only `before` a run, if one is given, and gives
+    None if there is none.
     """
+    if reference == "latest":
+        for run, _ in newest_first(store, name):
+            return run
+        fix = f"Name a run by its id, from `redledger runs`, or use `{LAST_ACCEPTED}`, which allows a first run."
+        raise StoreError(f"no run of `{name}` has been scored, so none is the latest", file=store.path, fix=fix)
     if reference != LAST_ACCEPTED:
         return scored_run(store, reference)
     accepted = (

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from redledger.spec.errors import StoreError
+from redledger.warehouse.location import local_folder
 from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION, Manifest, RunStatus
 from redledger.warehouse.schemas import SCHEMAS, Table
 
@@ -166,7 +167,7 @@ class Store:
     @classmethod
     def open(cls, path: Path | str, *, create: bool = False) -> "Store":
         """The store in this folder, if this release can read its format."""
-        store = cls(Path(path).absolute())
+        store = cls(local_folder(path).absolute())
         marker = store.path / _MARKER
         if marker.exists():
             _check_format(marker)

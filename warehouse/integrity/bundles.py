@@ -12,6 +12,7 @@ from pathlib import Path
 
 from redledger.spec.errors import InputError, StoreError
 from redledger.spec.files.limits import DAMAGED_ARCHIVE, open_archive
+from redledger.spec.files.outputs import checked_output
 from redledger.spec.hashing import file_hash
 from redledger.warehouse.integrity import chain
 from redledger.warehouse.integrity.files import MANIFEST, evidence_files, hash_if_readable
@@ -31,6 +32,7 @@ def write_bundle(run: Run, output: Path, write_report: Callable[[Run], object]) 
     """The head of the chain that the bundle carries."""
     history = History.read(run.store)
     _require_exportable(run, history, output)
+    checked_output(output, "a zip archive")
     try:
         with tempfile.TemporaryDirectory(prefix="redledger-") as folder, replacing(output) as scratch:
             store = Store.open(folder, create=True)
