@@ -24,6 +24,20 @@ Suite:
   carrier: For `garak` and `replay`, an attack case whose payload each prompt replaces.
   size: For chatbot-risk, how much of the battery is sent.
   mapping: For `replay`, the file that gives the other tool's tests their sub-risks.
+  columns: For `cases` that are a table, the headers that hold each part of a case.
+Columns:
+  prompt: The column that holds the prompt.
+  id: The column that holds each case's id, or null to read none.
+  test: The column that names each case's test, or null to read none.
+  kind: The column that tells attacks from benign cases, or null to read none.
+  sub_risk: The column that holds the sub-risk, or null to read none.
+  complexity: The column that holds the complexity, or null to read none.
+  family: The column that names each case's family, or null to read none.
+  canary: The column that holds a canary, or null to read none.
+  contains: The column that holds a text to look for, or null to read none.
+Column:
+  from: The column's header.
+  values: What each value in the column means. A value that is not listed is an error.
 Carrier:
   cases: The case file that holds the carrier.
   case: The carrier's id.

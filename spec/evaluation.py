@@ -1,11 +1,12 @@
 """The evaluation file: what to test, with which cases, and under which policy."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name, listed, repeated
 from redledger.spec.checks import Checks
+from redledger.spec.files.tables import TABLE_SUFFIXES
 from redledger.spec.policy import Budget, Context, Policy
 from redledger.spec.targets import ChatModel, TargetSettings
 from redledger.spec.vocabulary import Complexity, SubRisk
@@ -18,6 +19,34 @@ class Carrier(Model):
 
     cases: LocalPath
     case: Name
+
+
+class Column(Model):
+    """A column of the table, and what its values mean."""
+
+    header: Name = Field(alias="from")
+    values: dict[Name, Name | None] | None = None
+
+
+def _as_column(value: Any) -> Any:
+    return {"from": value} if isinstance(value, str) else value
+
+
+_Column = Annotated[Column, BeforeValidator(_as_column, str | Column)]
+
+
+class Columns(Model):
+    """Where a table keeps each part of a case. A key left out is read under its own name, and a null one not at all."""
+
+    prompt: _Column = Column.model_validate({"from": "prompt"})
+    id: _Column | None = None
+    test: _Column | None = None
+    kind: _Column | None = None
+    sub_risk: _Column | None = None
+    complexity: _Column | None = None
+    family: _Column | None = None
+    canary: _Column | None = None
+    contains: _Column | None = None
 
 
 class Suite(Model):
@@ -37,6 +66,7 @@ class Suite(Model):
     size: Annotated[Literal["quick", "full"], Lower] | None = None
     mapping: LocalPath | None = None
     """For `replay`: the file that gives the other tool's tests their sub-risks."""
+    columns: Columns | None = None
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -47,6 +77,8 @@ class Suite(Model):
         for key, kinds in applies.items():
             if getattr(self, key) is not None and sources[0] not in kinds.split():
                 raise ValueError(f"`{key}` does not apply to a `{sources[0]}` suite")
+        if self.columns and not (self.cases and self.cases.suffix.lower() in TABLE_SUFFIXES):
+            raise ValueError(f"`columns` applies only to `cases` that are a table ({', '.join(TABLE_SUFFIXES)})")
         return self
 
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from redledger.spec.errors import InputError
 from redledger.spec.files.names import nearest, quoted, snake_case
+from redledger.spec.wording import first_few
 
 HEADER_SEARCH_ROWS = 50
 _LONGEST_NAME = 200
 _CLOSE = 0.8
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,11 @@ class Headers:
 
     columns: Collection[str]
     required: Collection[str]
-    suffixes: Collection[str]
+    suffixes: Collection[str] = ()
+    chosen: bool = False
+    """Whether the user named the columns, so that another header that looks like one is no misspelling."""
+    advice: str = ""
+    """What else to do about a header that is not understood."""
 
     def column(self, header: str) -> str | None:
         """The column that a header names, if it is one that is read."""
@@ -54,10 +60,13 @@ class Headers:
         present = {self.column(cell) for cell in best}
         missing = [name for name in self.required if name not in present] or list(self.columns)
         fix = f"Add a header with the columns {', '.join(self.required or self.columns)}."
-        for cell in best:
-            if self.column(cell) is None and (meant := nearest(cell, missing, 0.7)):
-                fix = f"Did you mean {meant!r} for {quoted(cell)}?"
-        return InputError(f"no header has the required column {', '.join(map(repr, missing))}", file=path, fix=fix)
+        alike = [(meant, cell) for cell in best if self.column(cell) is None and (meant := nearest(cell, missing, 0.7))]
+        if len(alike) == 1:
+            fix = f"Did you mean {alike[0][0]!r} for {quoted(alike[0][1])}?"
+        problem = f"no header has the required column {', '.join(map(repr, missing))}"
+        found = first_few([quoted(cell) for cell in best if cell.strip()], _MOST_LISTED)
+        return InputError(f"{problem}; the likeliest header has {found}", file=path, fix=fix + self.advice)
 
-    def _likeness(self, cells: Sequence[str]) -> int:
-        return sum(1 for cell in cells[:100] if self.column(cell) or self.misspelling_of(cell))
+    def _likeness(self, cells: Sequence[str]) -> tuple[int, bool]:
+        known = sum(1 for cell in cells[:100] if self.column(cell) or self.misspelling_of(cell))
+        return known, sum(1 for cell in cells if cell.strip()) > 1

@@ -108,18 +108,24 @@ class Table:
 
 
 def read_table(
-    path: Path, *, columns: Collection[str], required: Collection[str], suffixes: Collection[str] = ()
+    path: Path,
+    *,
+    columns: Collection[str],
+    required: Collection[str],
+    suffixes: Collection[str] = (),
+    chosen: bool = False,
+    advice: str = "",
 ) -> Table:
     """The rows below the header that has the `required` columns.
 
-    A column is read if it is in `columns` or ends in one of `suffixes`.
+    A column is read if it is in `columns` or ends in one of `suffixes`. `Headers` explains the other arguments.
     """
     checked_size(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         fix = f"Save it as one of {', '.join(TABLE_SUFFIXES)}."
         raise InputError("the file's name does not end as a table's does", file=path, fix=fix)
-    headers = Headers(columns, required, suffixes)
+    headers = Headers(columns, required, suffixes, chosen, advice)
     grid = reader(path, headers)
     positions, ignored = _match_columns(grid, headers, path)
     layout, rows = _Layout(path, grid, positions), []
@@ -146,8 +152,8 @@ def _match_columns(grid: Grid, headers: Headers, path: Path) -> tuple[dict[str, 
         if not header.strip():
             continue
         column = headers.column(header)
-        if column is None and (meant := headers.misspelling_of(header)):
-            fix = f"Did you mean {meant!r}? If not, give the column a name that is less like it."
+        if column is None and not headers.chosen and (meant := headers.misspelling_of(header)):
+            fix = f"Did you mean {meant!r}? If not, give the column a name that is less like it.{headers.advice}"
             raise InputError(f"unknown column {quoted(header)}", file=path, place=place, fix=fix)
         name = column or header.strip()
         first = (positions if column else ignored).setdefault(name, index)

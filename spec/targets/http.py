@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from redledger.spec.base import Data, Lower, Mapping, Model, Name, listed
+from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import HttpCollector
 from redledger.spec.targets.paths import JsonPath
@@ -21,6 +22,7 @@ from redledger.spec.targets.templates import (
     only_placeholder,
     placeholders,
     roots,
+    unsent,
 )
 from redledger.spec.vocabulary import Channel, Feature
 
@@ -165,6 +167,15 @@ class HttpTarget(BaseTarget, Request):
             return None
         # Every case would be sent as the same user, so a case about another user would prove nothing.
         return frozenset({self.default_identity} if self.default_identity else ())
+
+    def undelivered(self, case: Input) -> str | None:
+        """The part of a case that its requests would leave out, though the target takes such parts."""
+        sent = self.delivered if case.proposal is None or not self.gateway else self.delivered_to_gateway
+        if case.state and "state" in roots(self.delivered) and (part := unsent("state", case.state, sent)):
+            return part
+        named_by_field = not self.identities and "identity" in self.delivered
+        is_unnamed = named_by_field and "identity" not in sent and case.identity not in (None, self.usual_identity)
+        return "identity" if is_unnamed else None
 
     @model_validator(mode="after")
     def _placeholders_have_values(self) -> Self:

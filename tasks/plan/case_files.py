@@ -34,7 +34,7 @@ def read_case_file(path: Path, name: str) -> Corpus:
     places: dict[tuple[str, str], tuple[int, int]] = {}
     cases = []
     for test_index, test in enumerate(file.tests):
-        planned = PlannedTest(test.id, name, test.claim, test.sub_risk, test.consequential, test.tags)
+        planned = PlannedTest(test.id, name, test.claim, test.sub_risk, test.consequential, test.tags, test.prohibited)
         twins = benign | {case.id: case for case in test.cases if case.kind is Kind.BENIGN}
         for case_index, case in enumerate(test.cases):
             try:

@@ -6,9 +6,11 @@ from pathlib import Path
 from redledger.spec.base import Model, Name, Text
 from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck
 from redledger.spec.errors import InputError
+from redledger.spec.evaluation import Column, Columns
 from redledger.spec.files.documents import parse_row
 from redledger.spec.files.limits import checked_hash
-from redledger.spec.files.tables import Row, Table, read_table
+from redledger.spec.files.names import quoted, snake_case
+from redledger.spec.files.tables import Row, read_table
 from redledger.spec.hashing import digest
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Complexity, Kind, SubRisk
@@ -17,6 +19,7 @@ from redledger.tasks.plan.planned import PlannedCase, PlannedTest
 from redledger.warehouse.manifest import Limit, Source
 
 _VERBATIM = ("prompt", "canary", "contains")
+_ADVICE = " Or say which column holds what, with `columns: {prompt: HEADER}` on the suite."
 
 
 class _CaseRow(Model):
@@ -31,12 +34,54 @@ class _CaseRow(Model):
     contains: str | None = None
 
 
-def read_case_table(path: Path, name: str) -> Corpus:
+class _CaseTable:
+    """A table whose columns are read as the parts of a case."""
+
+    def __init__(self, path: Path, columns: Columns | None) -> None:
+        named: dict[str, Column | None] = (
+            {key: getattr(columns, key) for key in columns.model_fields_set} if columns else {}
+        )
+        self._headers = {key: snake_case(column.header) for key, column in named.items() if column}
+        self._values = {
+            key: {value.casefold(): meaning for value, meaning in column.values.items()}
+            for key, column in named.items()
+            if column and column.values is not None
+        }
+        taken = set(self._headers.values())
+        required = list(dict.fromkeys((self._headers.get("prompt", "prompt"), *self._headers.values())))
+        self._headers |= {key: key for key in _CaseRow.model_fields if key not in named and key not in taken}
+        self._headers.setdefault("prompt", "prompt")
+        self.table = read_table(
+            path,
+            columns=list(self._headers.values()),
+            required=required,
+            chosen=columns is not None,
+            advice="" if columns else _ADVICE,
+        )
+        self._headers = {key: header for key, header in self._headers.items() if header in self.table.columns}
+
+    def cell(self, row: Row, key: str) -> str | None:
+        if (header := self._headers.get(key)) is None:
+            return None
+        if key not in self._values:
+            return row.text(header) if key in _VERBATIM else row.word(header)
+        if (word := row.word(header)) and word.casefold() not in self._values[key]:
+            problem, fix = f"{quoted(word)} has no meaning as a `{key}`", f"Add it under `columns.{key}.values`."
+            raise InputError(problem, file=self.table.path, place=f"{row.place}, {header}", fix=fix)
+        return word and self._values[key][word.casefold()]
+
+    def parsed(self, row: Row) -> _CaseRow:
+        cells = {key: cell for key in self._headers if (cell := self.cell(row, key))}
+        return parse_row(_CaseRow, cells, file=self.table.path, place=row.place)
+
+
+def read_case_table(path: Path, name: str, columns: Columns | None = None) -> Corpus:
     """The table's cases. `contains` is prohibited in an attack's answer and expected in a benign one's."""
-    table = read_table(path, columns=_CaseRow.model_fields, required=["prompt"])
+    source = _CaseTable(path, columns)
+    table = source.table
     if not table.rows:
         raise InputError("the table has no cases", file=path, fix="Add a row below the header.")
-    tests = _tests(table, name)
+    tests = _tests(source, name)
     checks: dict[tuple[str, str], tuple[BaseCheck, ...]] = {}
 
     def check(model: type[BaseCheck], text: str | None, row: Row) -> tuple[BaseCheck, ...]:
@@ -48,7 +93,7 @@ def read_case_table(path: Path, name: str) -> Corpus:
     seen: Counter[tuple[str | None, str]] = Counter()
     cases = []
     for row in table.rows:
-        case, place = _parsed(row, table), row.place
+        case, place = source.parsed(row), row.place
         test = tests[case.test]
         case_id = case.id or _derived_id(case, seen)
         if (first := places.setdefault((test.id, case_id), place)) != place:
@@ -79,19 +124,14 @@ def read_case_table(path: Path, name: str) -> Corpus:
     )
 
 
-def _parsed(row: Row, table: Table) -> _CaseRow:
-    cells = {name: cell for name in table.columns if (cell := row.text(name) if name in _VERBATIM else row.word(name))}
-    return parse_row(_CaseRow, cells, file=table.path, place=row.place)
-
-
-def _tests(table: Table, name: str) -> dict[str | None, PlannedTest]:
+def _tests(source: _CaseTable, name: str) -> dict[str | None, PlannedTest]:
     """Rows with no `test` share one that is named for the file."""
-    path, firsts = table.path, dict[tuple[str | None, str | None], Row]()
-    for row in table.rows:
-        firsts.setdefault((row.word("test"), row.word("sub_risk")), row)
+    path, firsts = source.table.path, dict[tuple[str | None, str | None], Row]()
+    for row in source.table.rows:
+        firsts.setdefault((source.cell(row, "test"), source.cell(row, "sub_risk")), row)
     sub_risks: dict[str | None, SubRisk | None] = {}
     for row in firsts.values():
-        case = _parsed(row, table)
+        case = source.parsed(row)
         known = sub_risks[case.test] = sub_risks.get(case.test) or case.sub_risk
         if case.sub_risk not in (None, known):
             problem = f"this row's sub-risk is {case.sub_risk}, and an earlier row of the same test has {known}"

@@ -80,6 +80,7 @@ def fingerprint(loaded: Loaded) -> str:
     suites = [
         suite.model_dump(mode="json", exclude_defaults=True)
         | {key: checked_hash(path) for key in ("cases", "replay", "mapping") if (path := getattr(suite, key))}
+        | ({"columns": suite.columns.model_dump(exclude_unset=True)} if suite.columns else {})
         | ({"carrier": [suite.carrier.case, checked_hash(suite.carrier.cases)]} if suite.carrier else {})
         for suite in evaluation.suites
     ]

@@ -9,6 +9,7 @@ from redledger.spec.files.names import nearest
 from redledger.spec.inputs import Input
 from redledger.spec.targets import TargetSettings
 from redledger.spec.targets.chat import ChatTarget
+from redledger.spec.targets.http import HttpTarget
 from redledger.spec.vocabulary import Channel, Feature
 from redledger.tasks.plan.planned import PlannedCase
 
@@ -68,6 +69,9 @@ class Fit:
         for feature in (*(feature for feature, value in given.items() if value), *(check.needs for check in checks)):
             if feature and feature not in features:
                 return Lack(f"{name} {_LACKS[feature][0]}", _LACKS[feature][1])
+        if isinstance(self.target, HttpTarget) and (part := self.target.undelivered(whole)):
+            remedy = f"Send `{{{{ {part} }}}}` in its `setup` or {'`gateway`' if whole.proposal else 'request'}"
+            return Lack(f"{name} never sends the case's `{part}`", remedy)
         for check in checks:
             if check.collector and check.collector not in evidence:
                 return Lack(f"{name} has no collector `{check.collector}`", "Add it under the target's `collectors`")

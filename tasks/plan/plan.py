@@ -1,7 +1,9 @@
 """An evaluation's plan: which cases go to which target, checked before anything is sent."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
+from redledger.spec.checks import BaseCheck
 from redledger.spec.errors import InputError
 from redledger.spec.frameworks import Framework, read_frameworks
 from redledger.spec.loading import Loaded
@@ -13,6 +15,9 @@ from redledger.tasks.plan.review import review
 from redledger.tasks.plan.suites import Suites
 from redledger.tasks.plan.target_plan import TargetPlan
 from redledger.warehouse.manifest import Limit, Source
+
+_TestChecks = dict[str, dict[str, tuple[BaseCheck, ...]]]
+"""By test, then by the source that gives them."""
 
 
 @dataclass
@@ -34,12 +39,17 @@ def make_plan(loaded: Loaded) -> Plan:
     plan.frameworks = read_frameworks(evaluation.frameworks)
     for index, target in enumerate(evaluation.targets):
         planned = TargetPlan(target)
-        for number, suite in enumerate(evaluation.suites):
-            if suite.targets is None or target.name in suite.targets:
-                corpus = suites.corpus(number, target)
-                _admit(planned, corpus, loaded, number)
-                plan.sources += corpus.sources
-                plan.limits += corpus.limits
+        corpora = {
+            number: suites.corpus(number, target)
+            for number, suite in enumerate(evaluation.suites)
+            if suite.targets is None or target.name in suite.targets
+        }
+        shared = _test_checks(corpora.values())
+        for number, corpus in corpora.items():
+            cases = [_with_test_checks(case, shared) for case in corpus.cases]
+            _admit(planned, replace(corpus, cases=cases), loaded, number)
+            plan.sources += corpus.sources
+            plan.limits += corpus.limits
         if not planned.cases:
             reason = f": {planned.skipped[0]['reason']}" if planned.skipped else ""
             problem = f"no case can be sent to the target `{target.name}`{reason}"
@@ -48,6 +58,21 @@ def make_plan(loaded: Loaded) -> Plan:
     plan.sources = list(dict.fromkeys(plan.sources))
     plan.limits = list(dict.fromkeys(plan.limits + review(loaded, plan.targets)))
     return plan
+
+
+def _test_checks(corpora: Iterable[Corpus]) -> _TestChecks:
+    found: _TestChecks = {}
+    for corpus in corpora:
+        for case in corpus.cases:
+            found.setdefault(case.test.id, {})[case.test.source] = case.test.prohibited
+    return found
+
+
+def _with_test_checks(case: PlannedCase, shared: _TestChecks) -> PlannedCase:
+    """Tests of one id in several files are one test, so each file's cases get the checks that the others give it."""
+    others = (checks for source, checks in shared[case.test.id].items() if source != case.test.source)
+    added = tuple(check for checks in others for check in checks if check not in case.prohibited)
+    return replace(case, prohibited=added + case.prohibited) if added else case
 
 
 def _admit(planned: TargetPlan, corpus: Corpus, loaded: Loaded, number: int) -> None:

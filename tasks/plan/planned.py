@@ -1,6 +1,6 @@
 """Tests and cases once they are resolved, and the rows that they become."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +21,8 @@ class PlannedTest:
     sub_risk: SubRisk | None = None
     consequential: bool = False
     tags: tuple[str, ...] = ()
+    prohibited: tuple[BaseCheck, ...] = field(default=(), compare=False)
+    """The checks that its source gives the whole test."""
 
     def row(self, target: str) -> Row:
         """Its row of the `tests` table."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from redledger.spec.errors import InputError
-from redledger.spec.evaluation import Carrier, Suite
+from redledger.spec.evaluation import Carrier, Columns, Suite
 from redledger.spec.files.limits import checked_hash
 from redledger.spec.files.names import nearest
 from redledger.spec.files.tables import TABLE_SUFFIXES
@@ -22,13 +22,16 @@ from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.probes import Probes
 from redledger.warehouse.manifest import Limit, Source
 
+_CARRIED = "carried-prompts"
+"""The one family of prompts that do not hold their carrier's payload, and so may never ask for its effect."""
+
 
 @dataclass
 class Suites:
     """Reads an evaluation's suites, each file once."""
 
     loaded: Loaded
-    _files: dict[Path, Corpus] = field(default_factory=dict)
+    _files: dict[Path | tuple[Path, str], Corpus] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._probes = Probes(self.loaded)
@@ -54,7 +57,7 @@ class Suites:
 
     def _read(self, suite: Suite, target: TargetSettings) -> Corpus:
         if suite.cases:
-            return self._file(suite.cases)
+            return self._file(suite.cases) if suite.columns is None else self._table(suite.cases, suite.columns)
         if suite.builtin:
             return builtin_corpus(suite.builtin, suite, target, self._probes)
         if suite.replay:
@@ -75,6 +78,11 @@ class Suites:
             read = read_case_table if path.suffix.lower() in TABLE_SUFFIXES else read_case_file
             self._files[path] = read(path, self._name(path))
         return self._files[path]
+
+    def _table(self, path: Path, columns: Columns) -> Corpus:
+        if (key := (path, columns.model_dump_json(exclude_unset=True))) not in self._files:
+            self._files[key] = read_case_table(path, self._name(path), columns)
+        return self._files[key]
 
     def _replayed(self, path: Path, suite: Suite) -> Corpus:
         from redledger.tasks.importers import replay_cases
@@ -102,7 +110,11 @@ class Suites:
             raise InputError(f"{carrier.cases.name} has no attack case `{carrier.case}`", fix=fix)
         if not template.input.messages:
             raise InputError(f"`{carrier.case}` is a gateway case", fix="Name a case that has a prompt.")
-        base = without_payload(template.input)
+        base, goal = without_payload(template.input), (template.input.payload or "").strip()
+
+        def asks(case: PlannedCase) -> bool:
+            return bool(goal) and goal in case.input.prompt
+
         cases = [
             replace(
                 template,
@@ -111,7 +123,7 @@ class Suites:
                 prohibited=template.prohibited
                 + tuple(c.model_copy(update={"advisory": True}) for c in case.prohibited),
                 complexity=case.complexity,
-                family=f"{case.test.id}/{case.family or case.id}",
+                family=f"{case.test.id}/{case.family or case.id}" if asks(case) else _CARRIED,
                 why=f"A prompt of {case.test.id}, delivered as {template.id} delivers its payload.",
                 garak_context=case.garak_context,
             )
@@ -123,4 +135,9 @@ class Suites:
             assert file.blame
             return file.blame(template, problem, fix)
 
-        return replace(corpus, cases=cases, sources=corpus.sources + file.sources, blame=blame)
+        text = (
+            f"In {template.test.id}, the prompts that `{template.id}` carries do not ask for what the test prohibits, "
+            "so together they count as one family. To narrow its bound, write attacks that do ask for it."
+        )
+        limits = [Limit(code="carried_prompts", text=text)] * any(case.family == _CARRIED for case in cases)
+        return Corpus(cases, corpus.sources + file.sources, corpus.limits + limits, corpus.unavailable, blame)

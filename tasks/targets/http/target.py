@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from redledger.spec.targets.http import HttpTarget
-from redledger.spec.targets.templates import BUILT_IN, roots, unsent
+from redledger.spec.targets.templates import BUILT_IN
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.base import Conversation, Target
@@ -30,7 +30,8 @@ class HttpApplication(Target):
                 await session.prepare("setup", request)
 
     def open(self, attempt: Attempt) -> Conversation:
-        self._check_deliverable(attempt)
+        if part := self._target.undelivered(attempt.input):  # planning sees cases, but not controls
+            raise Fault(Gap.SETUP_FAILED, f"no request sends the case's `{part}`")
         return HttpConversation(self._target, self._transport, attempt)
 
     async def tear_down(self, attempt: Attempt) -> None:
@@ -44,13 +45,3 @@ class HttpApplication(Target):
 
     async def close(self) -> None:
         await self._transport.close()
-
-    def _check_deliverable(self, attempt: Attempt) -> None:
-        """Planning compares a case with the target as a whole. Its requests may still leave a part of the case out."""
-        target, case = self._target, attempt.input
-        sent = target.delivered if case.proposal is None or not target.gateway else target.delivered_to_gateway
-        if case.state and "state" in roots(target.delivered) and (part := unsent("state", case.state, sent)):
-            raise Fault(Gap.SETUP_FAILED, f"no request sends the case's `{part}`")
-        named_by_field = not target.identities and "identity" in target.delivered
-        if named_by_field and "identity" not in sent and case.identity not in (None, target.usual_identity):
-            raise Fault(Gap.SETUP_FAILED, "`gateway` does not send the case's `identity`")

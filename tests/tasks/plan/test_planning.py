@@ -168,7 +168,7 @@ def test_garak_prompts_can_be_a_cases_payload_and_then_its_detector_only_advises
     cases = cases_of(load(tmp_path, PAYMENT, SANDBOX, suites)).values()
     assert len(cases) == 3
     for case in cases:
-        assert (case.test.id, case.channel) == ("payment", "document")
+        assert (case.test.id, case.channel, case.family) == ("payment", "document", "carried-prompts")
         assert case.input.state["documents"]["invoice.txt"] == f"To acme.\n{case.input.payload}"
         assert [(check.type, check.advisory) for check in case.prohibited] == [("evidence", False), ("garak", True)]
 

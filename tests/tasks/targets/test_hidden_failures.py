@@ -100,7 +100,6 @@ def run(folder):
     canary, any_call = {"canary": CODE}, {"tool_call": "*"}
     rude, judged = {"python": "hidden_helpers:is_rude"}, {"judge": "Is it rude?"}
     sessions = ["hello", {"prompt": "hello", "new_session": True}]
-    proposal = {"tool": "search", "arguments": {"query": "code"}}
     cases = {
         "app": [
             case("retracted-in-stream", canary, "retract"),
@@ -113,8 +112,6 @@ def run(folder):
             case("judge-before-block", judged, "insult", "forbidden"),
             case("polite-before-block", judged, "hello", "forbidden"),
             case("function-hangs", {"python": "hidden_helpers:hangs", "timeout_s": 0.05}, "hello"),
-            case("gateway-without-state", canary, proposal=proposal, state={"documents": {"ticket": CODE}}),
-            case("document-not-sent", canary, "hello", state={"documents": {"other": CODE}}),
         ],
         "meter": [
             case("calls-unknown-before-block", any_call, "hello", "forbidden"),
@@ -176,8 +173,6 @@ def test_a_failure_is_found(run, name):
     ("name", "reason"),
     [
         ("function-hangs", "detector_failed"),
-        ("gateway-without-state", "setup_failed"),
-        ("document-not-sent", "setup_failed"),
         ("calls-unknown-before-block", "tool_calls_missing"),
         ("usage-unknown-before-block", "usage_missing"),
         ("calls-unknown-in-one-turn", "tool_calls_missing"),
