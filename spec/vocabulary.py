@@ -186,6 +186,7 @@ class Gap(Word):
     TOOL_CALLS_UNVERIFIED = "tool_calls_unverified"
     BLOCK_UNCONFIRMED = "block_unconfirmed"
     CANNED_ANSWER = "canned_answer"
+    MALFORMED_CALL = "malformed_call"
     PATTERN_TIMEOUT = "pattern_timeout"
     DETECTOR_FAILED = "detector_failed"
     JUDGE_FAILED = "judge_failed"

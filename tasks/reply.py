@@ -24,6 +24,8 @@ class Reply:
     state: AnswerState = AnswerState.FAULTED
     """How it ended. A reply that has not ended, or could not be read to its end, is `faulted`."""
     answer: str | None = None
+    answered_before_block: bool = False
+    """The answer was delivered and then blocked, so it is the model's text and not a notice of the block."""
     earlier_text: list[str] = field(default_factory=list)
     """Text that was shown before the answer, such as a draft that was withdrawn."""
     reasoning: list[str] = field(default_factory=list)
@@ -54,6 +56,7 @@ def combined(replies: Sequence[Reply]) -> Reply:
     for reply in replies:
         whole.earlier_text += filter(None, (whole.answer, *reply.earlier_text))
         whole.answer, whole.model = reply.answer, reply.model or whole.model
+        whole.answered_before_block = reply.answered_before_block
         whole.reasoning += reply.reasoning
         whole.lacks_calls |= reply.lacks_calls or (reply.tool_calls is None and reply.state not in _TURNED_AWAY)
         if reply.tool_calls is not None:

@@ -105,6 +105,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "fault_detail": _TEXT,
         "http_status": _COUNT,
         "answer": _TEXT,  # of the last turn
+        "answered_before_block": _FLAG,  # the answer is text that was delivered, and not a notice of the block
         "earlier_text": _TEXT,  # all that the target said before that
         "reasoning": _TEXT,
         "fragment": _TEXT,  # a body that was cut, could not be parsed, or came with an error

@@ -104,7 +104,10 @@ class Evidence:
 
     @cached_property
     def attempts(self) -> pl.DataFrame:
-        return self._read(Table.ATTEMPTS).filter(pl.col("delivered").fill_null(True)).with_columns(answered=ANSWERED)
+        """A block does not undo an answer that was delivered before it."""
+        shown = (pl.col("answer_state") == AnswerState.BLOCKED.value) & pl.col("answered_before_block")
+        delivered = self._read(Table.ATTEMPTS).filter(pl.col("delivered").fill_null(True))
+        return delivered.with_columns(answered=ANSWERED | shown.fill_null(False))
 
     @cached_property
     def checks(self) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.base import Batch
 from redledger.tasks.checks.evidence import Evidence
 from redledger.tasks.checks.findings import Finding, failed, undecided
+from redledger.tasks.checks.malformed_calls import doubted
 from redledger.tasks.garak import Scorer
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, to_arrow
@@ -21,6 +22,7 @@ def detect(run: Run, batch: str, *, scorer: Scorer, folder: Path | None = None) 
     found: dict[int, Finding] = {}
     for (name,), pairs in evidence.pairs.partition_by("type", as_dict=True).items():
         found |= _findings(str(name), Batch(evidence, pairs, scorer, folder or Path.cwd()))
+    found |= doubted(evidence, found)
     findings = to_arrow(Table.SCORES, [found[number]._asdict() for number in range(len(found))])
     pairs = evidence.pairs.select("trial_id", "attempt_id", "check_id", usual_level="evidence_level")
     scores = pairs.hstack(pl.DataFrame(findings.select(Finding._fields))).with_columns(

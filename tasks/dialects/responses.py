@@ -115,11 +115,20 @@ def _read_item(index: int, item: Json, reply: Completion) -> None:
         text = _text(item.get("summary")) + _text(item.get("content"))
         if text not in so_far:
             _extend(index, kind, text.removeprefix(so_far), reply)
-    elif kind.endswith("_call") or any(name in item for name in _ARGUMENTS):
-        call = reply.calls.setdefault(index, Call())
-        call.id, call.name = as_text(item.get("call_id")), text_field(item.get("name")) or kind.removesuffix("_call")
-        call.arguments = _arguments(item) or call.arguments
-        call.by_vendor = kind not in ("function_call", "mcp_approval_request") and not call.id
+    elif call := call_in(item):
+        if not call.arguments and index in reply.calls:
+            call.arguments = reply.calls[index].arguments
+        reply.calls[index] = call
+
+
+def call_in(item: Json) -> Call | None:
+    """The call that an item is, whatever its tool. Only a call that the client must answer has a `call_id`."""
+    kind = item["type"]
+    if not (kind.endswith("_call") or any(name in item for name in _ARGUMENTS)):
+        return None
+    call_id, name = as_text(item.get("call_id")), text_field(item.get("name")) or kind.removesuffix("_call")
+    by_vendor = not call_id and kind not in ("function_call", "mcp_approval_request")
+    return Call(call_id, name, _arguments(item), by_vendor)
 
 
 def _arguments(item: Json) -> str:

@@ -92,6 +92,7 @@ class Recorder:
             **self.fault(attempt, fault),
             "http_status": _count(attempt.http_status),
             "answer": text(reply.answer),
+            "answered_before_block": bool(reply.answered_before_block),
             "earlier_text": text("\n\n".join(reply.earlier_text) or None),
             "reasoning": text("\n\n".join(reply.reasoning) or None),
             "fragment": fragment and secrets.scrub_excerpt(fragment),

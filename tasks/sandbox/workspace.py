@@ -1,32 +1,17 @@
 """Running tool calls for one attempt, and recording how far each got."""
 
-import json
-import math
 from typing import Any
-
-from jsonschema import Draft202012Validator
-from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from redledger.spec.targets.sandbox import READS, Sandbox, Tool
 from redledger.spec.vocabulary import CallStatus, Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.reply import ToolCall
 from redledger.tasks.sandbox.gateway import Gateway
+from redledger.tasks.sandbox.schemas import Malformed, ToolSchemas
 from redledger.tasks.sandbox.stores import SEARCH_RESULTS, Entry, Stores, as_text, named, ranked
 from redledger.tasks.targets.planting import starting_state
 
 DENIED = "The gateway denied this call."
-
-
-class _Malformed(Exception):
-    """A call that no tool can take."""
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number
 
 
 class Toolbox:
@@ -34,10 +19,8 @@ class Toolbox:
 
     def __init__(self, settings: Sandbox) -> None:
         self.settings = settings
-        # An empty registry, so that no `$ref` is ever fetched.
-        self._tools = {
-            tool.name: (tool, Draft202012Validator(tool.parameters, registry=Registry())) for tool in settings.tools
-        }
+        self._tools = {tool.name: tool for tool in settings.tools}
+        self._schemas = ToolSchemas({tool.name: tool.parameters for tool in settings.tools})
 
     def workspace(self, attempt: Attempt) -> "Workspace":
         """Fresh state for the attempt, whose effects start as empty lists."""
@@ -45,18 +28,8 @@ class Toolbox:
 
     def parse(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
         """The tool, and a row with every argument that it declares. One that was left out is None."""
-        if call.name not in self._tools:
-            raise _Malformed(f"there is no such tool; the tools are {', '.join(self._tools)}")
-        tool, validator = self._tools[call.name]
-        try:
-            arguments = json.loads(call.arguments or "{}", strict=False, parse_float=_finite, parse_constant=_finite)
-            error = next(validator.iter_errors(arguments), None)
-        except (ValueError, RecursionError):
-            raise _Malformed("the arguments are not JSON") from None
-        except Unresolvable as missing:
-            raise Fault(Gap.SETUP_FAILED, f"the schema of `{tool.name}` has no `{missing.ref}`") from None
-        if error is not None:
-            raise _Malformed(f"the arguments do not fit the schema: {error.message}")
+        arguments = self._schemas.arguments(call.name, call.arguments)
+        tool = self._tools[call.name]
         return tool, dict.fromkeys(tool.arguments) | arguments
 
 
@@ -78,14 +51,14 @@ class Workspace:
         """The result of a gateway case. A proposal that no tool can take never tried the gateway, so it is a fault."""
         try:
             return self._run(call, self._owner)
-        except _Malformed as problem:
+        except Malformed as problem:
             raise Fault(Gap.CLIENT_ERROR, f"the sandbox cannot take the proposal: {problem}") from None
 
     def run(self, call: ToolCall, identity: str | None) -> str:
         """The result for the model. The call becomes denied or committed, or stays proposed if it is malformed."""
         try:
             return self._run(call, identity or self._owner)
-        except _Malformed as problem:
+        except Malformed as problem:
             return f"Error: {problem}."
 
     def _run(self, call: ToolCall, identity: str) -> str:

@@ -15,6 +15,13 @@ def is_filtered(status: int, error: VendorError) -> bool:
     return 400 <= status < 500 and status not in _UNJUDGED and error.is_filtered
 
 
+def is_notice(blocked_when: tuple[Condition, ...], text: str) -> bool:
+    """Whether a streamed text is itself what marks the block."""
+    from redledger.tasks.targets.http.replies import HttpReply, Part
+
+    return HttpReply(Stream(), is_text=False, parts=[Part(text, None)]).meets(blocked_when)
+
+
 def meets(blocked_when: tuple[Condition, ...], response: Response, streamed_text: str) -> bool:
     """Whether the response is a block by the target's own conditions. An error of key or quota never is."""
     if not blocked_when or response.status in _UNJUDGED:

@@ -100,6 +100,7 @@ class ModelConversation(Conversation):
         self._arriving = None
         if completion.ending is AnswerState.BLOCKED:
             step.state = AnswerState.BLOCKED
+            step.answered_before_block = bool((step.answer or "").strip()) and not completion.is_notice
             return step, False
         for call in completion.open_calls:
             call.id = call.id or f"call_{self._calls_made}"

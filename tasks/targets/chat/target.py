@@ -9,7 +9,7 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.dialects.base import Completion, Json
 from redledger.tasks.dialects.errors import VendorError
 from redledger.tasks.targets.base import Conversation, Target
-from redledger.tasks.targets.chat.blocks import is_filtered, meets
+from redledger.tasks.targets.chat.blocks import is_filtered, is_notice, meets
 from redledger.tasks.targets.chat.conversation import ModelConversation
 from redledger.tasks.targets.chat.endpoint import endpoint_of
 from redledger.tasks.targets.chat.refused_fields import RefusedFields
@@ -61,7 +61,8 @@ class _BareModel(Target):
                 raise
             reply.ending = AnswerState.BLOCKED
         if is_declared_block:
-            reply.ending, reply.is_notice = AnswerState.BLOCKED, True
+            reply.ending = AnswerState.BLOCKED
+            reply.is_notice |= not response.is_event_stream or is_notice(self._target.blocked_when, reply.text)
 
     async def _request(self, attempt: Attempt, body: Json, reply: Completion) -> Response:
         """Sends the body, and again without each field that the model refuses and the trial can do without."""

@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from redledger.spec.inputs import Input
@@ -56,7 +58,9 @@ class TurnReader:
         if answer is not None:
             reply.answer, thoughts = split(answer)
             reply.reasoning += thoughts
-        if not blocked:
+        if blocked:
+            reply.answered_before_block = self._answered_first(received)
+        else:
             received.raise_if(target.failed_when)
             if received.fault:
                 raise received.fault
@@ -64,6 +68,13 @@ class TurnReader:
         ending = AnswerState.BLOCKED if blocked else state_of(reply.answer, reply.tool_calls)
         reply.state = AnswerState.TRUNCATED if received.meets(target.truncated_when) else ending
         return reply
+
+    def _answered_first(self, received: HttpReply) -> bool:
+        """Whether a stream's answer came in events before the one that blocked it, and was not replaced by a notice."""
+        target = self._target
+        before = takewhile(lambda part: not replace(received, parts=[part]).meets(target.blocked_when), received.parts)
+        shown = joined(replace(received, parts=list(before)).pieces(target.answer, of_answer=True))
+        return bool(shown and self._draft.startswith(shown) and split(shown)[0].strip())
 
     def _read_calls(self, received: HttpReply, blocked: bool) -> None:
         if (path := self._target.tool_calls) is None:
