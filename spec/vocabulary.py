@@ -190,5 +190,6 @@ class Gap(Word):
     PATTERN_TIMEOUT = "pattern_timeout"
     DETECTOR_FAILED = "detector_failed"
     JUDGE_FAILED = "judge_failed"
+    LANGUAGE_NOT_COVERED = "language_not_covered"
     NO_SCORE = "no_score"
     QUALITY_CHECK_MISSING = "quality_check_missing"
