@@ -178,6 +178,7 @@ class Gap(Word):
     COLLECTOR_FAILED = "collector_failed"
     COLLECTOR_MALFORMED = "collector_malformed"
     COLLECTOR_UNVERIFIED = "collector_unverified"
+    NOT_RESET = "not_reset"
     UNKNOWN_COLUMN = "unknown_column"
     INCOMPARABLE_VALUE = "incomparable_value"
     PAYLOAD_NOT_SEEN = "payload_not_seen"

@@ -29,6 +29,8 @@ class Table(StrEnum):
     QUALITY = "quality"
 
 
+UNATTRIBUTED = "unattributed"
+"""In `effects`, the trial_id of rows that belong to no attempt."""
 OBSERVATIONS = (Table.ATTEMPTS, Table.EXCHANGES, Table.EFFECTS, Table.VERDICTS)
 
 _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
@@ -132,7 +134,8 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "started_at": _TIME,
         "elapsed_s": _REAL,
     },
-    # One row per attempt and collector.
+    # One row per attempt, collector and reading. A later reading is stored only if it shows more or fails, and holds
+    # all that the earlier ones showed. Rows that belong to no attempt have the trial_id `unattributed`.
     Table.EFFECTS: {
         "trial_id": _TEXT,
         "attempt_id": _TEXT,
@@ -143,6 +146,11 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "fault_detail": _TEXT,
         "row_count": _COUNT,  # for an import, the recorded delta
         "rows": _TEXT,  # JSON: a list of objects
+        "reading": _COUNT,  # from 1. On an unattributed row, set only where it records a run's last reading
+        "selectors": _TEXT,  # JSON: the values that select the attempt's rows; null if they hold a credential
+        "standing": pa.list_(_COUNT),  # in a difference, the positions of the rows whose repeat would not show
+        "undone": pa.list_(_TEXT),  # the standing rows that were reset just before this attempt, as attempt_id:position
+        "not_read_again": _COUNT,  # in the record of a last reading, the attempts that it could not cover
     },
     # One row per attempt and check whose verdict came from outside: a judge's reply, or another tool's score.
     Table.VERDICTS: {
