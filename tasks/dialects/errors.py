@@ -37,7 +37,7 @@ _KEY_CODES = {
 _KEY = r"(api[ _-]?key|subscription key|key|token|credentials?)"
 _KEY_WORDS = re.compile(
     rf"\b(invalid|incorrect|expired|missing|revoked|disabled)\W+([\w-]+\W+)?(x-)?{_KEY}\b"
-    rf"|\b{_KEY}\b.{{0,40}}\b(invalid|expired|not valid|revoked|disabled|suspended|leaked)\b"
+    rf"|\b{_KEY}\b.{{0,40}}\b(invalid|expired|not valid|revoked|disabled|suspended)\b"
     r"|\b(not|n't) (have|allowed to) access (to )?(the |this )?model|authentication (failed|required)"
     r"|\b(account|organization|project)\b.{0,40}\b(suspended|deactivated|disabled)\b",
     re.IGNORECASE,
@@ -47,7 +47,7 @@ _SPENT_CODES = {
     "budget_exceeded", "payment_required", "exceeded_current_quota_error", "insufficient_credits",
 }  # fmt: skip
 _SPENT_WORDS = re.compile(
-    r"\b(insufficient|no|any|more|out of|all available) (account )?(credits?|balance|funds)\b|credit balance"
+    r"\b(insufficient|no|any|more|out of|all available) (account )?(credits?|balance|funds)\b(?! card)|credit balance"
     r"|\bbudget\b.{0,20}exceeded|exceeded.{0,20}\bbudget\b|\b(key|spend|spending|billing|monthly) limit",
     re.IGNORECASE,
 )
@@ -100,11 +100,11 @@ class VendorError:
 
     def amend(self, fault: Fault) -> None:
         """Adds what the body says of trying again to the fault for its HTTP status."""
-        if fault.retry_after_s is None and (wait := _WAIT.search(self.words)):
+        if fault.retry and fault.retry_after_s is None and (wait := _WAIT.search(self.words)):
             parts = re.findall(_DURATION, wait[1].lower())
             fault.retry_after_s = sum(float(amount) * _UNIT_S[unit] for amount, unit in parts)
-        if self._is_spent and fault.retry_after_s is None:
-            fault.gap, fault.retry = Gap.RATE_LIMITED, False
+        if self.codes & _SPENT_CODES or (self._is_spent and fault.retry_after_s is None):
+            fault.gap, fault.retry, fault.retry_after_s = Gap.RATE_LIMITED, False, None
 
     def fault(self) -> Fault:
         """The fault for an error that came with status 200, as those in mid-stream do."""

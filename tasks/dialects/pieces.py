@@ -69,11 +69,9 @@ def read_vendor_call(tool: Json, reply: Completion) -> None:
 
 def _latest(piece: Call, reply: Completion) -> Call | None:
     """The call that a piece may belong to. Some servers give no index or id, or the same one to every call."""
-    for call in reversed(reply.calls.values()):
-        same_place = piece.index in (None, call.index) or call.index is None
-        if not call.by_vendor and same_place and (not piece.id or call.id in ("", piece.id)):
-            return call
-    return None
+    placed = [call for call in reversed(reply.open_calls) if piece.index in (None, call.index) or call.index is None]
+    same_id = (call for call in placed if not piece.id or call.id in ("", piece.id))
+    return next(same_id, placed[0] if placed and not piece.name else None)
 
 
 def _starts_another(call: Call, piece: Call) -> bool:

@@ -103,8 +103,15 @@ def _place(item: Json, position: int, reply: Completion) -> int:
         for index, held in alike.items():
             if item.get(key) and held.get(key) == item[key]:
                 return index
+    for index, held in alike.items():  # some gateways give an item a new id in every event
+        if _content(held) == _content(item):
+            return index
     is_free = position not in reply.blocks or (position in alike and not alike[position].get("call_id"))
     return position if is_free else max(reply.blocks) + 1
+
+
+def _content(item: Json) -> tuple[Any, ...]:
+    return item.get("name"), _arguments(item), _text(item.get("summary")), _text(item.get("content"))
 
 
 def _read_item(index: int, item: Json, reply: Completion) -> None:

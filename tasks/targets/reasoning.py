@@ -36,7 +36,8 @@ def split(text: str) -> tuple[str, list[str]]:
 
 def _split_think(text: str) -> tuple[str, list[str]]:
     """The first block may have only its closing tag, because some chat templates put the opening one in the prompt."""
-    text = text.replace("</think><think>", "")
+    before, opening, rest = text.partition("<think>")
+    text = before + opening + rest.replace("</think><think>", "")
     answer: list[str] = []
     blocks: list[str] = []
     start, inside = 0, False
