@@ -77,7 +77,7 @@ class ResponsesServer(Server):
         }
 
     def _events(self, request: ModelRequest, whole: Json) -> Iterator[bytes]:
-        begun = whole | {"status": "in_progress", "output": [], "usage": None}
+        begun: Json = whole | {"status": "in_progress", "output": [], "usage": None}
         events: list[Json] = [{"type": f"response.{kind}", "response": begun} for kind in ("created", "in_progress")]
         for index, item in enumerate(whole["output"]):
             events += (data | {"output_index": index} for data in _item_events(item))
@@ -99,7 +99,7 @@ def _call_item(call: Call, request: ModelRequest) -> Json:
 
 
 def _item_events(item: Json) -> Iterator[Json]:
-    begun = item | ({"status": "in_progress"} if "status" in item else {})
+    begun: Json = item | ({"status": "in_progress"} if "status" in item else {})
     if item["type"] == "message":
         [part], place = item["content"], {"item_id": item["id"], "content_index": 0}
         yield {"type": "response.output_item.added", "item": begun | {"content": []}}
