@@ -1,14 +1,16 @@
 """YAML as text-only data with line numbers.
 
-The tree is built from parser events, not by a loader: loaders retype scalars, drop duplicate keys and recurse.
+PyYAML composes the nodes. Its constructors are not used: they retype scalars and drop duplicate keys.
 """
 
 import re
-from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
+from yaml.composer import Composer
 
 from redledger.spec.errors import InputError
 from redledger.spec.files import limits
@@ -28,185 +30,127 @@ _AWKWARD_ESCAPE = re.compile(r"\\(?:\\|((?:u|U0000)(?i:d[89a-f][0-9a-f]{2}|fdd[0
 _HIDDEN = re.compile(f"{_RAW}([0-9a-f]{{4}})|{_ESCAPE}((?:u|U0000)[0-9a-fA-F]{{4}})")
 
 
-@dataclass(slots=True)
-class _Open:
-    """A mapping or list whose end has not been reached."""
-
-    value: Any
-    start: Any
-    values_before: int
-    characters_before: int
-    lines: dict[Any, int] = field(default_factory=dict)
-    height: int = 1
-    key: Any = None
-    merged: list[dict[str, Any]] | None = None
+class _Refused(Exception):
+    def __init__(self, at: Any, problem: str, fix: str) -> None:
+        super().__init__(problem)
+        self.line, self.fix = at.start_mark.line + 1, fix
 
 
-@dataclass(frozen=True, slots=True)
-class _Anchored:
-    value: Any
+class _Read(NamedTuple):
+    """A node's data, and its size as if every alias were written out."""
+
+    data: Any
     values: int
     characters: int
     height: int
+
+
+class _Loader(Composer, yaml.CBaseLoader):  # type: ignore[misc]
+    """libyaml's parser under Python's composer, since libyaml's own overflows the stack on deep nesting."""
+
+    def __init__(self, reader: "_Reader", text: str) -> None:
+        yaml.CBaseLoader.__init__(self, text)
+        Composer.__init__(self)
+        self._reader, self._depth = reader, 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        if isinstance(event, yaml.AliasEvent):
+            if getattr(self.anchors.get(event.anchor), "end_mark", None) is None:
+                problem = "a value that starts with * is an alias, and no finished anchor above it has that name"
+                raise _Refused(event, problem, f"Define the anchor (&name) first, outside this value. {_QUOTE}")
+        elif event.tag:
+            raise _Refused(event, "a value that starts with ! is a YAML tag, and tags are not read", _QUOTE)
+        else:
+            self.anchors.pop(event.anchor, None)  # YAML lets a name be used again, and PyYAML does not
+        _check_depth(event, self._depth)
+        self._depth += 1
+        node: Any = super().compose_node(parent, index)
+        self._depth -= 1
+        if not hasattr(node, "read"):  # an alias is the same node again, and shares its data
+            node.read = self._reader.read(node)
+        return node
 
 
 def parse_yaml(text: str, path: Path) -> tuple[Any, Lines]:
     """The data of the file's one document, or None if it has none, and where each part of it is."""
     text = _AWKWARD_RAW.sub(lambda found: f"{_RAW}{ord(found[0]):04x}", text)
     text = _AWKWARD_ESCAPE.sub(lambda found: _ESCAPE + found[1] if found[1] else found[0], text)
-    builder = _Builder(text, path)
+    reader = _Reader(text)
     try:
-        return builder.build(), builder.lines
+        documents: Any = yaml.compose_all(text, Loader=partial(_Loader, reader))  # type: ignore[arg-type]
+        filled = [node for node in documents if node.read.data is not None]
+        if len(filled) > 1:
+            raise _Refused(filled[1], "a second YAML document starts here", "Remove the --- line, or split the file.")
+        return filled[0].read.data if filled else None, reader.lines
+    except _Refused as refused:
+        raise InputError(str(refused), file=path, place=f"line {refused.line}", fix=refused.fix) from None
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from None
-    except (ValueError, OverflowError):  # how the parser that stands in for libyaml meets "\UFFFFFFFF"
-        raise InputError("a backslash escape names no character", file=path, fix="Use single quotes.") from None
 
 
-class _Builder:
-    def __init__(self, text: str, path: Path) -> None:
-        self.text, self.path = text, path
-        self.has_hidden = _RAW in text or _ESCAPE in text
+def _check_depth(at: Any, depth: int) -> None:
+    if depth > limits.MAX_NESTING:
+        raise _Refused(at, f"nesting is deeper than the limit of {limits.MAX_NESTING}", "Flatten the data.")
+
+
+class _Reader:
+    """Turns each node into data as it is composed, so that a large file's nodes are never all held at once."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.has_hidden = text, _RAW in text or _ESCAPE in text
         self.lines: Lines = {}
-        self.stack: list[_Open] = []
-        self.anchors: dict[str, _Anchored] = {}
-        self.root: Any = None
-        # Running totals, as if every alias were written out, and the share of the values that aliases added.
-        self.values = self.characters = self.aliased = 0
+        self._written = 0
+        added = min(limits.ALIAS_CHARACTERS + limits.ALIAS_CHARACTER_RATIO * len(text), limits.MAX_ALIAS_CHARACTERS)
+        self._most_characters = len(text) + added
 
-    def build(self) -> Any:
-        handlers = {
-            yaml.ScalarEvent: self._scalar,
-            yaml.MappingStartEvent: self._open,
-            yaml.SequenceStartEvent: self._open,
-            yaml.MappingEndEvent: self._close,
-            yaml.SequenceEndEvent: self._close,
-            yaml.AliasEvent: self._alias,
-        }
-        for event in yaml.parse(self.text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-            if handler := handlers.get(type(event)):
-                handler(event)
-        return self.root
+    def read(self, node: yaml.Node) -> _Read:
+        self._written += 1
+        if not isinstance(node, yaml.ScalarNode):
+            return self._collection(node)
+        text = node.value = _restored(node) if self.has_hidden else node.value
+        return _Read(text if node.style else None if text in ("", "~", "null") else Plain(text), 1, len(text), 0)
 
-    def _error(self, event: Any, problem: str, fix: str) -> InputError:
-        return InputError(problem, file=self.path, place=f"line {event.start_mark.line + 1}", fix=fix)
+    def _collection(self, node: yaml.Node) -> _Read:
+        is_list = isinstance(node, yaml.SequenceNode)
+        parts = [each.read for each in (node.value if is_list else chain.from_iterable(node.value))]
+        _, values, characters, heights = zip(_Read(None, 1, 0, 0), *parts, strict=True)
+        most_values = limits.ALIAS_VALUES + (limits.ALIAS_RATIO + 1) * self._written
+        if sum(values) > most_values or sum(characters) > self._most_characters:
+            problem = f"aliases expand past the limit of {most_values:,} values or {self._most_characters:,} characters"
+            raise _Refused(node, problem, "Use fewer aliases inside anchored values.")
+        _check_depth(node, max(heights) + 1)
+        data: Any = [part.data for part in parts] if is_list else self._mapping(node)
+        if is_list:
+            self.lines[id(data)] = {index: item.start_mark.line + 1 for index, item in enumerate(node.value)}
+        node.value = []
+        return _Read(data, sum(values), sum(characters), max(heights) + 1)
 
-    def _tag_error(self, event: Any) -> InputError:
-        return self._error(event, "a value that starts with ! is a YAML tag, and tags are not read", _QUOTE)
-
-    def _scalar(self, event: Any) -> None:
-        if event.tag:
-            raise self._tag_error(event)
-        if self.has_hidden:
-            event.value = self._restored(event)
-        value = text = event.value
-        if not event.style:
-            value = None if text in ("", "~", "null") else Plain(text)
-        self.values += 1
-        self.characters += len(text)
-        if event.anchor:
-            self.anchors[event.anchor] = _Anchored(value, 1, len(text), 0)
-        self._add(value, event)
-
-    def _restored(self, event: Any) -> str:
-        def original(found: re.Match[str]) -> str:
-            if found[1] or event.style == '"':
-                return chr(int(found[0][-4:], 16))
-            return "\\" + found[2]
-
-        try:
-            return _HIDDEN.sub(original, event.value).encode("utf-16", "surrogatepass").decode("utf-16")
-        except UnicodeDecodeError:
-            raise self._error(
-                event,
-                "a \\u escape is half of a surrogate pair, which is not a character",
-                "Add the other half, or use single quotes to keep the backslash as text.",
-            ) from None
-
-    def _open(self, event: Any) -> None:
-        if event.tag:
-            raise self._tag_error(event)
-        self._check_depth(event, 1)
-        self.anchors.pop(event.anchor, None)
-        value: Any = {} if isinstance(event, yaml.MappingStartEvent) else []
-        self.stack.append(_Open(value, event, self.values, self.characters))
-        self.values += 1
-
-    def _close(self, _: Any) -> None:
-        node = self.stack.pop()
-        for source in node.merged or ():
-            for key, value in source.items():
-                if key not in node.value:
-                    node.value[key], node.lines[key] = value, self.lines[id(source)][key]
-        self.lines[id(node.value)] = node.lines
-        if node.start.anchor:
-            size = self.values - node.values_before, self.characters - node.characters_before
-            self.anchors[node.start.anchor] = _Anchored(node.value, *size, node.height)
-        self._add(node.value, node.start, node.height)
-
-    def _alias(self, event: Any) -> None:
-        target = self.anchors.get(event.anchor)
-        if target is None:
-            raise self._error(
-                event,
-                "a value that starts with * is an alias, and no finished anchor above it has that name",
-                f"Define the anchor (&name) first, outside this value. {_QUOTE}",
-            )
-        self.values += target.values
-        self.aliased += target.values - 1
-        self.characters += target.characters
-        allowed = limits.ALIAS_VALUES + limits.ALIAS_RATIO * (self.values - self.aliased)
-        text = min(limits.ALIAS_CHARACTERS + limits.ALIAS_CHARACTER_RATIO * len(self.text), limits.MAX_ALIAS_CHARACTERS)
-        if self.aliased > allowed or self.characters > len(self.text) + text:
-            raise self._error(
-                event,
-                f"aliases expand past the limit of {allowed:,} values or {text:,} characters",
-                "Use fewer aliases inside anchored values.",
-            )
-        self._check_depth(event, target.height)
-        self._add(target.value, event, target.height)
-
-    def _check_depth(self, event: Any, height: int) -> None:
-        if len(self.stack) + height > limits.MAX_NESTING:
-            raise self._error(event, f"nesting is deeper than the limit of {limits.MAX_NESTING}", "Flatten the data.")
-
-    def _add(self, value: Any, event: Any, height: int = 0) -> None:
-        if not self.stack:
-            if value is not None and self.root is not None:
-                raise self._error(
-                    event, "a second YAML document starts here", "Remove the --- line, or split the file."
-                )
-            self.root = self.root if value is None else value
-            return
-        parent = self.stack[-1]
-        if height >= parent.height:
-            parent.height = height + 1
-        if type(parent.value) is list:
-            parent.lines[len(parent.value)] = event.start_mark.line + 1
-            parent.value.append(value)
-        elif parent.key is None:
-            self._key(parent, value, event)
-        else:
-            (name, key_event), parent.key = parent.key, None
-            if value is None and parent.start.flow_style:
-                self._check_colon(key_event, event)
-            if name == "<<" and not getattr(key_event, "style", None):
-                parent.merged = value if isinstance(value, list) else [value]
-                if not all(isinstance(source, dict) for source in parent.merged):
-                    raise self._error(event, "<< merges only mappings", "Give it an alias, as in <<: *defaults.")
+    def _mapping(self, node: Any) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        lines = self.lines[id(data)] = {}
+        merged: list[Any] = []
+        for key, item in node.value:
+            name, value, line = key.value, item.read.data, key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise _Refused(key, "a key must be text", _PLACEHOLDER)
+            if name in lines:
+                problem = f"the key {quoted(name)} is given twice, on line {lines[name]} and line {line}"
+                raise _Refused(key, problem, "Keep one of them. If a new list item starts here, put - before it.")
+            lines[name] = line
+            if value is None and node.flow_style and item.start_mark.index >= key.end_mark.index:
+                self._check_colon(key, item)
+            if name == "<<" and not key.style:
+                merged = value if isinstance(value, list) else [value]
+                if not all(isinstance(source, dict) for source in merged):
+                    raise _Refused(key, "<< merges only mappings", "Give it an alias, as in <<: *defaults.")
             else:
-                parent.value[name] = value
-
-    def _key(self, parent: _Open, value: Any, event: Any) -> None:
-        if isinstance(value, dict | list):
-            raise self._error(event, "a key must be text", _PLACEHOLDER)
-        name = getattr(event, "value", None) or str(value or "")
-        line = event.start_mark.line + 1
-        if name in parent.lines:
-            problem = f"the key {quoted(name)} is given twice, on line {parent.lines[name]} and line {line}"
-            raise self._error(event, problem, "Keep one of them. If a new list item starts here, put - before it.")
-        parent.lines[name] = line
-        parent.key = name, event
+                data[name] = value
+        for source in merged:
+            for name, value in source.items():
+                if name not in data:
+                    data[name], lines[name] = value, self.lines[id(source)][name]
+        return data
 
     def _check_colon(self, key: Any, value: Any) -> None:
         """Refuse `{a: 0,7}` and `{a: yes, please}`, which YAML reads as a shortened value and an empty key."""
@@ -214,14 +158,27 @@ class _Builder:
             return
         start = key.start_mark.index
         if re.fullmatch(r"\d,\d", self.text[start - 2 : start + 1]):
-            raise self._error(key, "a decimal comma inside { } splits the number", "Use a point, as in 0.7.")
+            raise _Refused(key, "a decimal comma inside { } splits the number", "Use a point, as in 0.7.")
         if self.text[:start].rstrip().endswith("{{"):
-            raise self._error(key, "{{ starts a mapping", _PLACEHOLDER)
-        raise self._error(
+            raise _Refused(key, "{{ starts a mapping", _PLACEHOLDER)
+        raise _Refused(
             key,
             "an entry inside { } has no colon",
             "Write key: value, with a space after the colon, and put text that holds commas or braces in quotes.",
         )
+
+
+def _restored(node: yaml.ScalarNode) -> str:
+    def original(found: re.Match[str]) -> str:
+        return chr(int(found[0][-4:], 16)) if found[1] or node.style == '"' else "\\" + found[2]
+
+    try:
+        return _HIDDEN.sub(original, node.value).encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        problem = "a \\u escape is half of a surrogate pair, which is not a character"
+        raise _Refused(
+            node, problem, "Add the other half, or use single quotes to keep the backslash as text."
+        ) from None
 
 
 def _has_no_break_space(text: str, mark: Any) -> bool:

@@ -3,7 +3,6 @@ from enum import StrEnum
 from typing import Annotated, Literal
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -53,11 +52,8 @@ class Plan(Strict):
         return name
 
 
-@pytest.fixture(params=["libyaml", "python"])
-def read(request, tmp_path, monkeypatch):
-    if request.param == "python":
-        monkeypatch.delattr(yaml, "CSafeLoader", raising=False)
-
+@pytest.fixture
+def read(tmp_path):
     def read(text):
         (tmp_path / "f.yaml").write_bytes(text.encode())
         return read_document(tmp_path / "f.yaml")
@@ -81,6 +77,10 @@ def test_own_keys_and_earlier_sources_win_a_merge(read):
     document = read("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]\n")
     assert document.data["c"] == {"x": "3", "y": "1", "z": "2"}
     assert document.place(("c", "z")) == "line 2, c.z"
+
+
+def test_an_anchors_name_may_be_used_again(read):
+    assert read("[&a x, *a, &a {k: ~}, *a]").data == ["x", "x", {"k": None}, {"k": None}]
 
 
 def test_crlf_gives_the_same_block_text(read):
@@ -123,7 +123,7 @@ ALIAS_TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n i
         ("a: {prompt: yes, please}", "no colon"),
         ("a: &a [*a]", "no finished anchor"),
         ("a: {<<: text}", "merges only mappings"),
-        pytest.param("[" * 5000, "nesting", id="deep"),
+        pytest.param("[" * 500_000, "nesting", id="deep"),
         pytest.param(ALIAS_TOWER, "nesting", id="deep-aliases"),
         pytest.param(ALIAS_BOMB, "aliases expand", id="wide-aliases"),
         pytest.param(LONG_TEXT_BOMB, "aliases expand", id="few-aliases-of-long-text"),
