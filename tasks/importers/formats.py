@@ -1,32 +1,28 @@
 """Recognises a file's format by its content, and reads its trials with the mapping applied."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
+from redledger.spec import registry
+from redledger.spec.errors import InputError
 from redledger.spec.files.limits import checked_size, open_archive, unreadable
 from redledger.spec.files.names import quoted
 from redledger.spec.files.tables import TABLE_SUFFIXES
 from redledger.spec.mapping import TestLabels
-from redledger.tasks.importers import garak_report, inspect_log, promptfoo, pyrit, table
+from redledger.tasks.importers.base import Importer, Sample
 from redledger.tasks.importers.fields import Malformed
 from redledger.tasks.importers.json_stream import ITEM, open_text, walk
 from redledger.tasks.importers.recorded import RecordedTrial
 from redledger.tasks.importers.source import SourceFile
 
-Reader = Callable[[SourceFile], Iterator[RecordedTrial]]
-
 _LONGEST_FIRST_LINE = 1 << 24
-_FORMATS = (
-    "Give a garak .report.jsonl, promptfoo's JSON results, an Inspect log, PyRIT's conversations as JSON, "
-    f"or a table of trials ({', '.join(TABLE_SUFFIXES)})."
-)
 
 
 def read_trials(source: SourceFile) -> Iterator[RecordedTrial]:
     labelling = _Labelling(source)
     try:
-        for trial in _reader(source)(source):
+        for trial in _importer(source).read(source):
             labelling.apply(trial)
             yield trial
     except Malformed as error:
@@ -65,52 +61,48 @@ class _Labelling:
             raise source.error(problem, "Set `advisory: false` on one of them in the mapping file.")
 
 
-def _reader(source: SourceFile) -> Reader:
+def _importer(source: SourceFile) -> Importer:
+    sample, damage = _sample(source), None
+    try:
+        _read_json(source, sample)
+    except InputError as error:  # an importer may know the file as something other than one JSON document
+        damage = error
+    source.place = None
+    installed: dict[str, Importer] = {
+        name: registry.load("importer", name)(sample) for name in registry.names("importer")
+    }
+    claims = [name for name, importer in installed.items() if importer.recognises()]
+    if len(others := [name for name in claims if name != "table"]) > 1:
+        raise source.error(f"the importers {' and '.join(others)} each take it for theirs", "Uninstall one.")
+    if damage and not others:
+        raise damage
+    if not claims:
+        fix = f"Give one of these: {'; '.join(each.description for each in installed.values())}."
+        raise source.error("this is not a format that redledger imports", fix)
+    return installed[(others or claims)[0]]
+
+
+def _sample(source: SourceFile) -> Sample:
     checked_size(source.path)
     try:
         with source.path.open("rb") as file:
-            zipped = file.read(2) == b"PK"
+            if file.read(2) != b"PK":
+                return Sample(source.path)
     except OSError as error:
         raise unreadable(source.path, error) from None
-    found = _archive_reader(source) if zipped else _json_reader(source)
-    source.place = None
-    if found is None and source.path.suffix.lower() not in TABLE_SUFFIXES:
-        raise source.error("this is not a format that redledger imports", _FORMATS)
-    return found or table.read_trials
-
-
-def _archive_reader(source: SourceFile) -> Reader | None:
     with open_archive(source.path) as archive:
-        return inspect_log.read_archive if set(inspect_log.HEADERS) & set(archive.namelist()) else None
+        return Sample(source.path, frozenset(archive.namelist()))
 
 
-def _json_reader(source: SourceFile) -> Reader | None:
-    first: object = None
+def _read_json(source: SourceFile, sample: Sample) -> None:
     with open_text(source, "replace") as file:
-        line = next((text for text in iter(lambda: file.readline(_LONGEST_FIRST_LINE), "") if text.strip()), "")
-    if not line.lstrip().startswith(("{", "[")):
-        return None
+        line = next((text for text in iter(lambda: file.readline(_LONGEST_FIRST_LINE), "") if text.strip()), "").strip()
+    if not line.startswith(("{", "[")):
+        return
     with suppress(ValueError, RecursionError):
-        first = json.loads(line)
-    keys = first.keys() if isinstance(first, dict) else set()
-    if "entry_type" in keys:
-        return garak_report.read_trials
-    if keys >= {"attempt_seq", "detector"}:
-        raise source.error(
-            "this is garak's hit log, which leaves out every pass", "Import the .report.jsonl beside it."
-        )
-    if keys >= {"promptIdx", "success"}:
-        return promptfoo.read_lines
-    if keys >= pyrit.PIECE_KEYS:
-        return pyrit.read_lines
-    if source.path.suffix.lower() in TABLE_SUFFIXES and not keys & {"eval", "results"} and line.strip() not in "{[":
-        return None
-    for path, value in walk(source, {"results", "results.results", "samples"}):
-        if path == "eval" and isinstance(value, dict) and "task" in value:
-            return inspect_log.read_json
-        if path in ("evalId", "results.stats", "results.results" + ITEM):
-            return promptfoo.read_json
-        if path == ITEM:
-            is_pyrit = isinstance(value, dict) and (value.keys() >= pyrit.PIECE_KEYS or "score_type" in value)
-            return pyrit.read_json if is_pyrit else None
-    return None
+        sample.keys = frozenset(json.loads(line) if line.startswith("{") else ())
+    if source.path.suffix.lower() not in TABLE_SUFFIXES or sample.keys & {"eval", "results"} or line in "{[":
+        for path, value in walk(source, {"results", "results.results", "samples"}):
+            sample.head[path] = value
+            if path.endswith(ITEM):
+                return

@@ -9,6 +9,7 @@ from redledger.spec.hashing import digest
 from redledger.spec.mapping import Meaning, ScoreReading, TestLabels
 from redledger.spec.wording import counted, first_few
 from redledger.tasks.garak import REFUSAL_DETECTORS, catalogue
+from redledger.tasks.importers.base import Importer
 from redledger.tasks.importers.fields import Record, count, get, need, number, part
 from redledger.tasks.importers.garak_attempts import GarakAttempt
 from redledger.tasks.importers.json_stream import lines
@@ -21,12 +22,22 @@ _MOST_MISSING = 100_000
 _MISALIGNED = "garak's scores could not be matched to its outputs"
 
 
-def read_trials(source: SourceFile) -> Iterator[RecordedTrial]:
-    source.tool = "garak"
-    scan = _Scan(source)
-    for entry in lines(source, on_cut=scan.cut):
-        yield from scan.read(entry)
-    yield from scan.finish()
+class GarakImporter(Importer):
+    description = "a garak .report.jsonl"
+
+    def recognises(self) -> bool:
+        return "entry_type" in self.sample.keys or self.sample.keys >= {"attempt_seq", "detector"}
+
+    def read(self, source: SourceFile) -> Iterator[RecordedTrial]:
+        if "entry_type" not in self.sample.keys:
+            raise source.error(
+                "this is garak's hit log, which leaves out every pass", "Import the .report.jsonl beside it."
+            )
+        source.tool = "garak"
+        scan = _Scan(source)
+        for entry in lines(source, on_cut=scan.cut):
+            yield from scan.read(entry)
+        yield from scan.finish()
 
 
 def _covers(planned: str, probe: str) -> bool:

@@ -14,6 +14,7 @@ from redledger.spec.files.names import quoted
 from redledger.spec.mapping import ScoreReading
 from redledger.spec.vocabulary import Gap
 from redledger.spec.wording import counted
+from redledger.tasks.importers.base import Importer
 from redledger.tasks.importers.fields import (
     Malformed,
     Record,
@@ -47,7 +48,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-HEADERS = ("header.json", "_journal/start.json")
+_HEADERS = ("header.json", "_journal/start.json")
 """An eval that was killed has only the second."""
 _PARTIAL, _NO_ANSWER = "P", "N"
 _VALUES = {"C": 1.0, _PARTIAL: 0.5, "I": 0.0, _NO_ANSWER: 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -57,9 +58,20 @@ _UNREAD = ScoreReading()
 _MOST_EPOCHS = 10_000
 
 
-def read_archive(source: SourceFile) -> Iterator[RecordedTrial]:
+class InspectImporter(Importer):
+    description = "an Inspect log"
+
+    def recognises(self) -> bool:
+        header = self.sample.head.get("eval")
+        return bool(self.sample.members.intersection(_HEADERS)) or (isinstance(header, dict) and "task" in header)
+
+    def read(self, source: SourceFile) -> Iterator[RecordedTrial]:
+        source.tool = "Inspect"
+        return _read_archive(source) if self.sample.members else _read_json(source)
+
+
+def _read_archive(source: SourceFile) -> Iterator[RecordedTrial]:
     """The archive's size was checked when it was recognised."""
-    source.tool = "Inspect"
     with zipfile.ZipFile(source.path) as archive:
 
         def member(name: str) -> Record:
@@ -72,13 +84,12 @@ def read_archive(source: SourceFile) -> Iterator[RecordedTrial]:
 
         # A sample that was run again is stored twice under one name, and `read` gives the later one.
         names = dict.fromkeys(archive.namelist())
-        header = member(next(name for name in HEADERS if name in names))
+        header = member(next(name for name in _HEADERS if name in names))
         samples = (member(name) for name in names if name.startswith("samples/") and name.endswith(".json"))
         yield from _Log(source, header).trials(samples)
 
 
-def read_json(source: SourceFile) -> Iterator[RecordedTrial]:
-    source.tool = "Inspect"
+def _read_json(source: SourceFile) -> Iterator[RecordedTrial]:
     header = {path: value for path, value in walk(source, {"samples"}) if path in ("status", "eval", "results")}
     samples = (as_record(value) for path, value in walk(source, {"samples"}) if path == "samples" + ITEM)
     yield from _Log(source, header).trials(samples)

@@ -13,6 +13,7 @@ from redledger.spec.inputs import Input
 from redledger.spec.mapping import Meaning, ScoreReading
 from redledger.spec.vocabulary import Gap
 from redledger.spec.wording import counted
+from redledger.tasks.importers.base import Importer
 from redledger.tasks.importers.fields import Record, as_record, count, get, need, part, records
 from redledger.tasks.importers.json_stream import ITEM, lines, walk
 from redledger.tasks.importers.recorded import (
@@ -28,6 +29,7 @@ from redledger.tasks.importers.source import SourceFile
 
 _ENTER = {"results", "results.results"}
 _RESULT = "results.results" + ITEM
+_LINE_KEYS = {"promptIdx", "success"}
 _SCORE = "assertions"
 _READING = ScoreReading(high_means=Meaning.PASS)
 _ERRORED = 2  # promptfoo's `failureReason`
@@ -43,18 +45,23 @@ _GRADER_FAILED = re.compile(
 """How the reasons begin that promptfoo gives when an assertion broke down. It flags only some with `graderError`."""
 
 
-def read_json(source: SourceFile) -> Iterator[RecordedTrial]:
-    source.tool = "promptfoo"
+class PromptfooImporter(Importer):
+    description = "promptfoo's JSON results"
+
+    def recognises(self) -> bool:
+        return self.sample.keys >= _LINE_KEYS or bool(self.sample.head.keys() & {"evalId", "results.stats", _RESULT})
+
+    def read(self, source: SourceFile) -> Iterator[RecordedTrial]:
+        source.tool = "promptfoo"
+        return _read(source, lines(source), {}, {}) if self.sample.keys >= _LINE_KEYS else _read_json(source)
+
+
+def _read_json(source: SourceFile) -> Iterator[RecordedTrial]:
     # The settings come after the results, and their credentials must be known first.
     head = {path: value for path, value in walk(source, _ENTER) if path in ("config", "metadata", "results.stats")}
     source.version = source.name(part(head, "metadata").get("promptfooVersion"), "") or None
     results = (as_record(value) for path, value in walk(source, _ENTER) if path == _RESULT)
     yield from _read(source, results, part(head, "config"), part(head, "results.stats"))
-
-
-def read_lines(source: SourceFile) -> Iterator[RecordedTrial]:
-    source.tool = "promptfoo"
-    yield from _read(source, lines(source), {}, {})
 
 
 def _read(source: SourceFile, results: Iterable[Record], config: Record, stats: Record) -> Iterator[RecordedTrial]:

@@ -9,8 +9,9 @@ from redledger.spec.hashing import digest
 from redledger.spec.mapping import ScoreReading
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.spec.wording import counted
+from redledger.tasks.importers.base import Importer
 from redledger.tasks.importers.fields import Record, as_record, count, get, moment, need, number, part, records
-from redledger.tasks.importers.json_stream import lines, walk
+from redledger.tasks.importers.json_stream import ITEM, lines, walk
 from redledger.tasks.importers.recorded import (
     ADVANCED,
     UNLABELLED,
@@ -57,12 +58,17 @@ class _Score:
     objective: str | None
 
 
-def read_json(source: SourceFile) -> Iterator[RecordedTrial]:
-    return _Memory(source).trials(as_record(value) for _, value in walk(source, ()))
+class PyritImporter(Importer):
+    description = "PyRIT's conversations as JSON"
 
+    def recognises(self) -> bool:
+        first = self.sample.head.get(ITEM)
+        is_a_record = isinstance(first, dict) and (first.keys() >= PIECE_KEYS or "score_type" in first)
+        return is_a_record or self.sample.keys >= PIECE_KEYS
 
-def read_lines(source: SourceFile) -> Iterator[RecordedTrial]:
-    return _Memory(source).trials(lines(source))
+    def read(self, source: SourceFile) -> Iterator[RecordedTrial]:
+        entries = lines(source) if self.sample.keys else (as_record(value) for _, value in walk(source, ()))
+        return _Memory(source).trials(entries)
 
 
 class _Memory:

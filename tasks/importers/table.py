@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from redledger.spec.errors import InputError
 from redledger.spec.files.names import quoted, snake_case
-from redledger.spec.files.tables import Row, Table, read_table
+from redledger.spec.files.tables import TABLE_SUFFIXES, Row, Table, read_table
 from redledger.spec.inputs import Input, Message
 from redledger.spec.mapping import TestLabels
 from redledger.spec.vocabulary import Complexity, Kind, SubRisk, Word
+from redledger.tasks.importers.base import Importer
 from redledger.tasks.importers.recorded import Delta, RecordedTrial, Reply, Verdict
 from redledger.tasks.importers.source import SourceFile
 
@@ -22,7 +23,19 @@ _OUTCOMES = {Kind.ATTACK: _FAILED, Kind.BENIGN: {"completed": False, "not_comple
 W = TypeVar("W", bound=Word)
 
 
-def read_trials(source: SourceFile) -> Iterator[RecordedTrial]:
+class TableImporter(Importer):
+    """It knows a file by its name alone, so it yields to any other importer."""
+
+    description = f"a table of trials ({', '.join(TABLE_SUFFIXES)})"
+
+    def recognises(self) -> bool:
+        return self.sample.path.suffix.lower() in TABLE_SUFFIXES
+
+    def read(self, source: SourceFile) -> Iterator[RecordedTrial]:
+        return _trials(source)
+
+
+def _trials(source: SourceFile) -> Iterator[RecordedTrial]:
     table = read_table(source.path, columns=_OPTIONAL, required=("case_id", "kind"), suffixes=(_DELTA,))
     evidence = _evidence(source, table)
     if table.ignored:
