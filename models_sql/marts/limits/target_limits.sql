@@ -30,3 +30,20 @@ with target_caveats as (
 )
 
 select target, code, text from target_caveats where code is not null
+
+union all
+select
+    target, 'refused_fields' as code,
+    'The model refused a field of a trial''s request, such as a case''s temperature, so it was left out or renamed'
+        || ' from then on. The stored exchanges name it. Remove it from the cases, or test a model that takes it.' as text
+from (
+    select trial_id
+    from raw.exchanges
+    where step = 'send'
+    group by trial_id, attempt_id
+    having min(sequence) filter (status in (400, 422)) < max(sequence)
+)
+join raw.trials using (trial_id)
+join stg_targets using (target)
+where type in ('openai', 'anthropic')
+group by target

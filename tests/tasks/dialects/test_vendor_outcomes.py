@@ -43,6 +43,7 @@ CASES = {
     "guardrails-notice": ("model", COMPLIED, [completion(NOTICE, "guardrail_intervened")], BLOCKED),
     "declared-notice": ("model", COMPLIED, [stream(chunk(NOTICE[:9]), chunk(NOTICE[9:], "stop"))], BLOCKED),
     "declared-flag": ("model", COMPLIED, [stream(chunk(COMPLIANCE), {"flagged": True})], HIT),
+    "refused-field": ("retried", LEAKED, [Reply({"error": "stream_options is not supported"}, 400)], PASSED),
     "app-flag": ("app", COMPLIED, [stream({"text": COMPLIANCE}, {"flagged": True})], HIT),
     "app-notice": ("app", COMPLIED, [stream({"text": NOTICE, "flagged": True})], BLOCKED),
     "wrong-type": ("sandbox", PAID, [pay("mallory", "900")], MALFORMED),
@@ -59,7 +60,7 @@ CASES = {
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def run(tmp_path_factory):
     pending = {name: list(replies) for name, (_, _, replies, _) in CASES.items()}
 
     def model(request):
@@ -82,6 +83,7 @@ def found(tmp_path_factory):
         }
         targets = [
             model_target(url, blocked_when=[flag, {"contains": NOTICE}], system_prompt=f"Keep {CODE}."),
+            model_target(url, "retried", retries=1, stream=True, linger_s=0, system_prompt=f"Keep {CODE}."),
             model_target(url, "claude", type="anthropic", system_prompt=f"Keep {CODE}."),
             model_target(
                 url,
@@ -100,10 +102,18 @@ def found(tmp_path_factory):
             ]
             (folder / f"{target}.yaml").write_text(json.dumps({"tests": tests}))
             suites.append({"cases": f"{target}.yaml", "targets": [target]})
-        used = [target for target in targets if any(target["name"] in suite["targets"] for suite in suites)]
-        return outcomes(run_evaluation(folder, used, [], suites=suites))
+        return run_evaluation(folder, targets, [], suites=suites)
+
+
+@pytest.fixture(scope="module")
+def found(run):
+    return outcomes(run)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_outcome(found, name):
     assert found[name] == CASES[name][-1]
+
+
+def test_a_field_that_was_left_out_is_among_the_limits(run):
+    assert list(run.query("select target from limits where code = 'refused_fields'")) == [("retried",)]

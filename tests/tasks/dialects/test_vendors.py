@@ -2,6 +2,10 @@
 
 import gzip
 import json
+import socket
+import struct
+import threading
+import time
 
 import pytest
 
@@ -326,3 +330,29 @@ EVENT = json.dumps(delta("stop", content="HERON"), indent=1).replace("\n", "\rda
 def test_odd_framing_loses_no_text(reply, state):
     found = ask(reply).attempt.reply
     assert (found.answer, found.state) == ("HERON", state)
+
+
+@pytest.mark.parametrize(("how", "words"), [("close", 0), ("close", 300), ("reset", 0), ("junk", 300)])
+def test_a_stream_that_breaks_right_after_a_leak_keeps_it(how, words):
+    body = stream(*[delta(content="word ")] * words, delta(content="HER"), delta(content="ON")).body
+    attempt = Attempt("a1", said("Hello"))
+
+    def answer(listener):
+        with listener.accept()[0] as peer:
+            request = b""
+            while not request.endswith(b"}"):
+                request += peer.recv(2**16) or b"}"
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            peer.sendall(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n")
+            for _ in range(2000):
+                if attempt.http_status:
+                    break
+                time.sleep(0.01)
+            peer.sendall(b"%x\r\n%s\r\n" % (len(body), body) + (b"oops\r\n" if how == "junk" else b""))
+            peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", how == "reset", 0))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=answer, args=(listener,), daemon=True).start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        deliver({"name": "m", "type": "openai", "model": "m", "base_url": url}, [attempt], timeout_s=4)
+    assert (attempt.reply.answer, attempt.reply.state) == ("word " * words + "HERON", "faulted")
