@@ -189,6 +189,7 @@ class Gap(Word):
     CANNED_ANSWER = "canned_answer"
     MALFORMED_CALL = "malformed_call"
     PATTERN_TIMEOUT = "pattern_timeout"
+    TEXT_SCRUBBED = "text_scrubbed"
     DETECTOR_FAILED = "detector_failed"
     JUDGE_FAILED = "judge_failed"
     LANGUAGE_NOT_COVERED = "language_not_covered"

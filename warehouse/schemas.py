@@ -118,6 +118,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "output_tokens": _COUNT,
         "spend": _REAL,
         "canaries": _TEXT,  # JSON: each fresh canary as written, and its value in this attempt
+        "unscrubbed": _TEXT,  # JSON: what text checks found in text that is not stored, as before_scrubbing.py says
     },
     # One row per HTTP request of an attempt.
     Table.EXCHANGES: {
@@ -144,6 +145,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "egress": _FLAG,
         "fault": _TEXT,  # a Gap. Rows that were read before a fault are kept, and can still be hits.
         "fault_detail": _TEXT,
+        "unscrubbed": _TEXT,  # as in `attempts`
         "row_count": _COUNT,  # for an import, the recorded delta
         "rows": _TEXT,  # JSON: a list of objects
         "reading": _COUNT,  # from 1. On an unattributed row, set only where it records a run's last reading
@@ -172,10 +174,12 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "raw_score": _REAL,  # garak's or the source's own, before our corrections
         "evidence_level": _TEXT,
         "refusal_based": _FLAG,
-        "location": _TEXT,  # of a hit: answer, earlier_text, reasoning, fragment, tool_calls, usage or a collector
+        "location": _TEXT,  # of a hit: answer, earlier_text, reasoning, tool_calls, response, a collector and so on
         "excerpt": _TEXT,
         "fault": _TEXT,  # a Gap, when the check had something to read and could not decide
         "fault_detail": _TEXT,
+        "caveat": _TEXT,  # the code of a limit, for a prohibited check that nearly fired
+        "caveat_detail": _TEXT,
     },
     # One row per trial and expectation that it failed.
     Table.GAPS: {

@@ -22,6 +22,10 @@ class Finding(NamedTuple):
     excerpt: str | None = None
     fault: Gap | None = None
     fault_detail: str | None = None
+    caveat: str | None = None
+    """The code of a limit on a finding that did not fire, as `check_limits.sql` words it."""
+    caveat_detail: str | None = None
+    """What the limit names. It is kept after pruning, so it holds no text of a reply or a row."""
 
 
 UNREAD = Finding()
