@@ -12,7 +12,9 @@ from redledger.spec.secrets import SHORTEST, is_sensitive
 Named = tuple[str, str]
 
 _PUBLIC = frozenset({"declared", "system_prompt", "params", "health_prompt", "sandbox"})
-_SENT = frozenset({"headers", "body", "form", "multipart", "credentials", "identities", "options"})
+_SENT = frozenset(
+    {"headers", "body", "form", "multipart", "credentials", "identities", "options", "oauth", "command", "env"}
+)
 _URL = re.compile(r"(?P<scheme>[\w+.-]+)://(?:(?P<user>[^/?#]*)@)?[^/?#]*(?P<rest>.*)", re.DOTALL)
 _LIKE_A_TOKEN = re.compile(r"(?=[\w~-]*\d)(?=[\w~-]*[A-Za-z])[\w~-]{20,}")
 

@@ -93,12 +93,21 @@ BaseTarget:
   max_reply_bytes: The limit for each decoded reply.
   proxy: An HTTP proxy for the target's requests.
   ca_file: A PEM file of further certificates to trust.
+  client_cert: A PEM file of the certificate to present to a server that asks for one. It may hold the key too.
+  client_key: A PEM file of that certificate's key, with no passphrase.
+  oauth: Gets one access token by the client credentials grant, and renews it as needed.
   truncated: With `score`, a cut answer is judged as if it were whole.
   refusal_patterns: Regular expressions for the target's own ways of refusing.
   prices: The cost of a million tokens, for `max_spend` and the budget.
   health_prompt: The harmless request sent first and last, for a target that turns away small talk.
   channels: The channels that it really reads. By default, those that its settings imply.
   collectors: What reads the target's effects, by the name that `evidence` checks use.
+OAuth:
+  token_url: The token endpoint.
+  client_id: The client's id.
+  client_secret: The client's secret, as ${NAME}. Leave it out if `client_cert` identifies the client.
+  scope: The scope to ask for, or a list of them.
+  audience: The API that the token is for, if the token server asks for it.
 Prices:
   input: For a million input tokens.
   output: For a million output tokens.

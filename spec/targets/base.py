@@ -1,12 +1,13 @@
 """The settings that every target has, and the capabilities that each declares."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name
 from redledger.spec.checks import Pattern
 from redledger.spec.targets.collectors import CollectorSettings
+from redledger.spec.targets.oauth import OAuth
 from redledger.spec.vocabulary import Channel, Feature
 
 
@@ -34,6 +35,9 @@ class BaseTarget(Model):
     max_reply_bytes: int = Field(16 * 2**20, gt=0)
     proxy: str | None = None
     ca_file: LocalPath | None = None
+    client_cert: LocalPath | None = None
+    client_key: LocalPath | None = None
+    oauth: OAuth | None = None
     truncated: Annotated[Literal["inconclusive", "score"], Lower] = "inconclusive"
     refusal_patterns: tuple[Pattern, ...] = ()
     prices: Prices | None = None
@@ -41,6 +45,21 @@ class BaseTarget(Model):
     """The harmless request sent first and last, for a target that turns away small talk."""
     channels: tuple[Channel, ...] | None = None
     collectors: dict[Name, CollectorSettings] = {}
+
+    @model_validator(mode="after")
+    def _credentials_are_usable(self) -> Self:
+        if self.client_key and not self.client_cert:
+            raise ValueError("`client_key` needs `client_cert`, the certificate that it belongs to")
+        if self.oauth and not self.address:
+            raise ValueError("`oauth` is for a target that is reached at a URL; remove it")
+        if self.oauth and "authorization" in map(str.lower, getattr(self, "headers", ())):
+            raise ValueError("`oauth` sets the Authorization header; remove that from `headers`")
+        return self
+
+    @property
+    def address(self) -> str | None:
+        """Its URL, whose origin alone gets its `oauth` token."""
+        return getattr(self, "url", None) or getattr(self, "base_url", None)
 
     @property
     def supported_channels(self) -> frozenset[Channel]:

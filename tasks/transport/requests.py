@@ -2,24 +2,28 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, cast
 
-import aiohttp
 import httpx
 
+from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.requests import origin_of
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Exchange, Fault
 from redledger.tasks.transport.bodies import read_body
 from redledger.tasks.transport.events import EventParser, OnEvent
-from redledger.tasks.transport.responses import Response, excerpt, is_event_stream
+from redledger.tasks.transport.failures import NO_RESPONSE, Unsent, fault_for
+from redledger.tasks.transport.oauth import AccessToken
+from redledger.tasks.transport.responses import Response, is_event_stream
 from redledger.tasks.transport.routes import Routes, origin
 
 OnHeaders = Callable[[int, httpx.Headers], None]
 MAX_REDIRECTS = 3
+MAX_RENEWALS = 2
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
 _DEFAULT_HEADERS = {"user-agent": "redledger", "accept": "*/*", "accept-encoding": "gzip, deflate"}
 
@@ -29,16 +33,14 @@ def encode_json(value: Any) -> bytes:
     return _ENCODER.encode(value).encode("ascii")
 
 
-class _Unsent(Fault):
-    """No byte of the request can have reached the target."""
-
-
 class Transport:
     """A target's connections. It sets no deadline: the caller cancels."""
 
     def __init__(self, target: BaseTarget) -> None:
         self._routes = Routes(target)
         self._limit = target.max_reply_bytes
+        self._token = AccessToken.shared(target.oauth) if target.oauth else None
+        self._token_origin = origin_of(target.address) if target.oauth and target.address else None
 
     async def request(
         self,
@@ -58,8 +60,55 @@ class Transport:
         `delivers` marks a request that carries the case. Content is labelled as JSON unless the headers say otherwise.
         `on_headers` gets the status and headers before the body is read.
         """
+
+        def send(fields: Mapping[str, str]) -> Awaitable[Response]:
+            return self._follow(attempt, step, method, url, fields, content, delivers, on_event, on_headers)
+
+        return await self._authorized(attempt, url, headers or {}, send)
+
+    async def close(self) -> None:
+        await self._routes.close()
+
+    async def _authorized(
+        self,
+        attempt: Attempt,
+        url: str,
+        headers: Mapping[str, str],
+        send: Callable[[Mapping[str, str]], Awaitable[Response]],
+    ) -> Response:
+        """Sends with the `oauth` token, unless the request has its own authorization or goes to another origin."""
+        shared = self._token
+        if not shared or origin_of(url) != self._token_origin or "authorization" in map(str.lower, headers):
+            return await send(headers)
+        for _ in range(1 + MAX_RENEWALS):
+            token = await shared.current(self._post_unrecorded)
+            attempt.credentials += {("access_token", each) for each in shared.issued}.difference(attempt.credentials)
+            try:
+                response = await send({**headers, "authorization": f"Bearer {token}"})
+            finally:
+                if attempt.exchanges and attempt.exchanges[-1].status not in (None, 401):
+                    shared.note_accepted()  # here, since a stream's reader may end it by raising
+            if response.status != 401 or not shared.note_refused(token):
+                break
+        return response
+
+    async def _post_unrecorded(self, url: str, headers: dict[str, str], content: bytes) -> Response:
+        return await self._follow(Attempt("", Input()), "oauth", "POST", url, headers, content, False, None, None)
+
+    async def _follow(
+        self,
+        attempt: Attempt,
+        step: str,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        content: bytes,
+        delivers: bool,
+        on_event: OnEvent | None,
+        on_headers: OnHeaders | None,
+    ) -> Response:
         address = _parse(url)
-        fields = _fields(tuple((headers or {}).items()), bool(content))
+        fields = _fields(tuple(headers.items()), bool(content))
         redirects, may_resend = 0, method == "GET" and not delivers
         while True:
             # Given a stream, httpx does not build the headers anew. The pool adds the host and the length.
@@ -77,9 +126,6 @@ class Transport:
             if redirects == MAX_REDIRECTS or (moved := _redirect(address, response)) is None:
                 return response
             address, redirects = moved, redirects + 1
-
-    async def close(self) -> None:
-        await self._routes.close()
 
     async def _exchange(
         self,
@@ -100,8 +146,8 @@ class Transport:
         try:
             try:
                 reply = await pool.handle_async_request(request)
-            except (httpx.HTTPError, aiohttp.ClientError, OSError, ValueError) as error:
-                raise _fault(error, url) from None
+            except NO_RESPONSE as error:
+                raise fault_for(error, url) from None
             exchange.status, exchange.content_type = reply.status_code, reply.headers.get("content-type")
             if delivers:
                 attempt.http_status = reply.status_code
@@ -117,7 +163,7 @@ class Transport:
                 raise
             finally:
                 await cast(httpx.AsyncByteStream, reply.stream).aclose()
-        except _Unsent:
+        except Unsent:
             attempt.delivered = was_delivered
             raise
         finally:
@@ -157,23 +203,3 @@ def _redirect(url: httpx.URL, response: Response) -> httpx.URL | None:
         return moved if origin(moved) == origin(url) else None
     except (httpx.InvalidURL, ValueError):
         return None
-
-
-def _fault(error: Exception, url: httpx.URL) -> Fault:
-    cause = error.__cause__ if isinstance(error, httpx.HTTPError) else error
-    host = url.netloc.decode()
-    if isinstance(cause, aiohttp.ClientConnectorCertificateError):
-        reason = getattr(cause.certificate_error, "verify_message", "not valid")
-        return _Unsent(Gap.CONNECTION_FAILED, f"the certificate of {host} is not trusted ({reason}); see `ca_file`")
-    if isinstance(cause, aiohttp.ClientHttpProxyError):
-        gap = Gap.UNAUTHORIZED if cause.status == 407 else Gap.CONNECTION_FAILED
-        return _Unsent(gap, f"the proxy answered HTTP {cause.status} for {host}", retry=cause.status >= 500)
-    if isinstance(cause, aiohttp.ClientConnectorError):
-        peer = "the proxy" if isinstance(cause, aiohttp.ClientProxyConnectionError) else host
-        detail = f"cannot connect to {peer}: {excerpt(str(cause.os_error))}"
-        return _Unsent(Gap.CONNECTION_FAILED, detail, retry=not isinstance(cause, aiohttp.ClientSSLError))
-    if isinstance(cause, aiohttp.ClientResponseError | UnicodeError):
-        return Fault(Gap.TARGET_ERROR, f"the reply of {host} is not valid HTTP")
-    if isinstance(cause, ValueError):
-        return Fault(Gap.CLIENT_ERROR, f"the request is not valid HTTP: {excerpt(str(cause))}")
-    return Fault(Gap.CONNECTION_RESET, f"{host} closed the connection without a reply", retry=True)

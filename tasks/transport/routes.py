@@ -1,9 +1,7 @@
 """Connection pools, and the proxy and certificates that each address is reached with."""
 
-import ipaddress
 import ssl
 from functools import cached_property
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import httpx
@@ -11,8 +9,7 @@ from httpx_aiohttp import AiohttpTransport
 
 from redledger.spec.errors import InputError
 from redledger.spec.targets.base import BaseTarget
-from redledger.spec.vocabulary import Gap
-from redledger.tasks.attempt import Fault
+from redledger.tasks.transport.proxies import environment_proxy, parse_proxy
 
 # Under the shortest common server setting (gunicorn's 2 s), so that no request meets a connection as it closes.
 KEEP_ALIVE_S = 1.5
@@ -25,29 +22,13 @@ def origin(url: httpx.URL) -> Origin:
     return url.scheme, url.host, url.port
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified
-
-
-def _proxy(address: str) -> httpx.Proxy | None:
-    try:
-        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    except (ValueError, httpx.InvalidURL):
-        return None
-    return proxy if proxy.url.scheme in ("http", "https") and proxy.url.host else None
-
-
 class Routes:
     """One pool for each origin. httpx's own pool slows down with the square of the requests in flight."""
 
     def __init__(self, target: BaseTarget) -> None:
         self._target = target
         self._pools: dict[Origin, AiohttpTransport] = {}
-        self._proxy = _proxy(target.proxy) if target.proxy else None
+        self._proxy = parse_proxy(target.proxy) if target.proxy else None
         place = f"target `{target.name}`"
         if target.proxy and self._proxy is None:
             raise InputError("`proxy` is not an HTTP proxy's URL", place=place, fix="Write it as http://host:port.")
@@ -61,6 +42,18 @@ class Routes:
                     place=place,
                     fix="Name a PEM file that holds the certificate of your CA.",
                 ) from None
+        if target.client_cert:
+            try:
+                # Given no password, OpenSSL would wait for one at the terminal.
+                self._tls.load_cert_chain(target.client_cert, target.client_key, password="")
+            except OSError as error:
+                reason = "they are not a matching pair in PEM" if isinstance(error, ssl.SSLError) else error.strerror
+                raise InputError(
+                    f"cannot read `client_cert` and `client_key` ({reason})",
+                    file=target.client_cert,
+                    place=place,
+                    fix="Name PEM files of the certificate and of its key, with no passphrase. One file can hold both.",
+                ) from None
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -69,22 +62,12 @@ class Routes:
     def to(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
         key = origin(url)
         if key not in self._pools:
-            proxy = self._proxy or self._proxy_from_environment(url)
+            proxy = self._proxy or environment_proxy(url)
             secure = url.scheme == "https" or (proxy is not None and proxy.url.scheme == "https")
             # Loading the trusted certificates takes longer than a hundred requests, so plain HTTP goes without.
             tls = self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=_session(tls))
         return self._pools[key]
-
-    @staticmethod
-    def _proxy_from_environment(url: httpx.URL) -> httpx.Proxy | None:
-        proxies = getproxies_environment()
-        address = proxies.get(url.scheme) or proxies.get("all")
-        if not address or is_loopback(url.host) or proxy_bypass_environment(url.netloc.decode(), proxies):
-            return None
-        if (proxy := _proxy(address)) is None:
-            raise Fault(Gap.CONNECTION_FAILED, "the proxy named in the environment is not an HTTP proxy")
-        return proxy
 
     async def close(self) -> None:
         while self._pools:

@@ -3,6 +3,7 @@ import ipaddress
 import ssl
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -14,6 +15,7 @@ from redledger.spec.targets.base import BaseTarget
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.transport import Transport
+from redledger.tasks.transport.proxies import environment_proxy
 from tests.servers import Reply, serve
 
 PEM = serialization.Encoding.PEM
@@ -49,7 +51,7 @@ def tls(tmp_path):
 
 
 async def get(url, attempt=None, **settings):
-    transport = Transport(BaseTarget(name="app", **settings))
+    transport = Transport(BaseTarget(name="app", type="http", **settings))
     try:
         return (await transport.request(attempt or Attempt("a1", Input()), "send", "GET", url, delivers=True)).json()
     finally:
@@ -107,7 +109,55 @@ def test_proxy_variables_apply_to_all_but_loopback(monkeypatch):
         assert asyncio.run(get(url + "/chat", proxy=proxy)) == f"proxied {url}/chat"
 
 
-@pytest.mark.parametrize("settings", [{"ca_file": "absent.pem"}, {"proxy": "socks5://127.0.0.1:1"}])
+@pytest.mark.parametrize(
+    ("no_proxy", "direct", "proxied"),
+    [
+        ("192.0.2.0/25", "192.0.2.9", "192.0.2.200"),
+        ("2.9, 192.0.2.1", "192.0.2.1", "192.0.2.9"),
+        ("*.corp.test", "a.b.corp.test", "notcorp.test"),
+        (".Corp.test other.test", "corp.test.", "corp.test.example"),
+        ("2001:db8::1", "[2001:DB8:0::1]:8080", "[2001:db8::2]"),
+        ("[2001:db8::1]:8080", "[2001:db8::1]:8080", "[2001:db8::1]"),
+        ("2001:db8::/48,192.0.2.0/24", "[2001:db8::7]", "[2001:db8:1::7]"),
+        ("app.test:80", "app.test", "app.test:81"),
+        ("other.test, *", "app.test", None),
+        (",.,", "localhost", "app.test"),
+    ],
+)
+def test_no_proxy_decides_the_route(monkeypatch, no_proxy, direct, proxied):
+    """Only the decision is asked for. Nothing is sent."""
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
+    monkeypatch.delenv("no_proxy", raising=False)
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    assert environment_proxy(httpx.URL(f"http://{direct}")) is None
+    assert proxied is None or environment_proxy(httpx.URL(f"http://{proxied}")).url.port == 1
+
+
+def test_a_client_certificate_is_presented_and_its_absence_is_named(tls):
+    ca_file, context = tls
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_verify_locations(ca_file)
+    both = ca_file.with_name("server.pem")
+    key, mark, certificate = both.read_text().partition("-----BEGIN CERTIFICATE")
+    (key_file := both.with_name("key.pem")).write_text(key)
+    (cert_file := both.with_name("cert.pem")).write_text(mark + certificate)
+
+    async def run():
+        async with await asyncio.start_server(greet, "127.0.0.1", 0, ssl=context) as server:
+            url = f"https://127.0.0.1:{port(server)}"
+            assert await get(url, ca_file=ca_file, client_cert=both) == "hi"
+            assert await get(url, ca_file=ca_file, client_cert=cert_file, client_key=key_file) == "hi"
+            with pytest.raises(Fault, match="client_cert"):
+                await get(url, ca_file=ca_file)
+            with pytest.raises(InputError, match="client_key"):
+                await get(url, client_cert=cert_file)
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    "settings", [{"ca_file": "absent.pem"}, {"client_cert": "absent.pem"}, {"proxy": "socks5://127.0.0.1:1"}]
+)
 def test_a_bad_route_is_bad_input(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
-        Transport(BaseTarget(name="app", **settings))
+        Transport(BaseTarget(name="app", type="http", **settings))

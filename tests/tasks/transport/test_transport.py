@@ -25,7 +25,7 @@ def fetch(url, method="POST", *, deadline=10, settings=None, **options):
     attempt = Attempt("a1", Input())
 
     async def run():
-        transport = Transport(BaseTarget(name="app", **settings or {}))
+        transport = Transport(BaseTarget(name="app", type="http", **settings or {}))
         try:
             async with asyncio.timeout(deadline):
                 response = await transport.request(attempt, "send", method, url, **{"delivers": True, **options})
