@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from redledger.spec.base import Data, Mapping, Model, Text, listed
+from redledger.spec.targets.escaping import for_media_type
 from redledger.spec.targets.paths import JsonPath
-from redledger.spec.targets.templates import BUILT_IN, PLACEHOLDER, only_placeholder, placeholders
+from redledger.spec.targets.templates import ATTEMPT, BUILT_IN, PLACEHOLDER, only_placeholder, placeholders
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _FRAMING = ("content-length", "transfer-encoding")
@@ -142,6 +143,11 @@ class Request(Model):
         return next((part for part in (self.body, self.form, self.multipart) if part is not None), None)
 
     @property
+    def content_type(self) -> str:
+        """What its headers declare, in lower case."""
+        return next((value.lower() for name, value in self.headers.items() if name.lower() == "content-type"), "")
+
+    @property
     def uses(self) -> set[str]:
         return placeholders([self.url, self.headers, self.content])
 
@@ -157,6 +163,28 @@ class Request(Model):
         elsewhere = [self.url, self.headers, self.form, whole_files, self.body]
         if "file" in placeholders(elsewhere) and only_placeholder(self.body) != "file":
             raise ValueError("{{ file }} is a whole `body` or `multipart` field; elsewhere use {{ file.base64 }}")
+        return self
+
+    @model_validator(mode="after")
+    def _body_fits_its_type(self) -> Self:
+        body, declared = self.body, self.content_type
+        if isinstance(body, dict | list) and declared.startswith("multipart/"):
+            raise ValueError("`body` is sent as JSON; put these fields under `multipart` and remove Content-Type")
+        if isinstance(body, dict | list) and "xml" in declared:
+            raise ValueError("keys and values are sent as JSON; for XML, write `body` as one text")
+        if isinstance(body, list) and "urlencoded" in declared:
+            raise ValueError("a list is not a form; put the fields under `form`")
+        if not isinstance(body, str) or only_placeholder(body) or placeholders(body) <= ATTEMPT:
+            return self
+        if not declared and re.match(r"[\w.\[\]-]+=", body):
+            raise ValueError('this `body` would be sent as JSON; use `form`, as in form: {q: "{{ prompt }}"}')
+        if not declared and re.match(r"\s*<\?xml", body):
+            raise ValueError("this `body` would be sent as JSON; add `Content-Type: application/xml` to `headers`")
+        if declared and "json" not in declared and for_media_type(declared) is None:
+            raise ValueError(
+                f"a placeholder cannot be escaped for {declared[:60]}; "
+                "write `body` as keys and values, use `form` or `multipart`, or declare text/plain"
+            )
         return self
 
 

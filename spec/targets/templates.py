@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from redledger.spec.files.names import nearest
+from redledger.spec.targets.escaping import Escape, for_value
 
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 Values = Mapping[str, Any]
@@ -87,10 +88,16 @@ def render(template: Any, values: Values) -> Any:
     if isinstance(template, str):
         if name := only_placeholder(template):
             return lookup(name, values)
-        return PLACEHOLDER.sub(lambda found: as_text(lookup(found[1], values)), template)
+        return (
+            render_text(template, values, for_value(PLACEHOLDER.sub("0", template))) if "{{" in template else template
+        )
     if isinstance(template, dict):
         return {key: render(item, values) for key, item in template.items()}
     return [render(item, values) for item in template] if isinstance(template, list) else template
+
+
+def render_text(template: str, values: Values, escape: Escape) -> str:
+    return PLACEHOLDER.sub(lambda found: escape(as_text(lookup(found[1], values)), template[: found.start()]), template)
 
 
 def render_url(template: str, values: Values) -> str:

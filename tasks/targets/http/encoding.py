@@ -9,9 +9,18 @@ from urllib.parse import urlencode, urljoin
 
 from redledger.spec.inputs import File
 from redledger.spec.targets.base import BaseTarget
+from redledger.spec.targets.escaping import FORM, for_media_type, verbatim
 from redledger.spec.targets.http import HttpTarget
 from redledger.spec.targets.requests import Request, origin_of, same_origin
-from redledger.spec.targets.templates import Values, as_text, only_placeholder, render, render_headers, render_url
+from redledger.spec.targets.templates import (
+    Values,
+    as_text,
+    only_placeholder,
+    render,
+    render_headers,
+    render_text,
+    render_url,
+)
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.targets.attachments import content
@@ -93,19 +102,21 @@ def _body(request: Request, values: Values, headers: dict[str, str]) -> bytes:
         headers["content-type"] = f"multipart/form-data; boundary={boundary}"
         start = f"--{boundary}".encode()
         return b"".join(start + part for part in _parts(request.multipart, values)) + start + b"--\r\n"
-    if request.form is not None:
-        headers.setdefault("content-type", "application/x-www-form-urlencoded")
-        fields = [(name, text) for name, value in request.form.items() for text in _texts(render(value, values))]
+    declared = headers.get("content-type", "json").lower()
+    form = request.body if isinstance(request.body, dict) and declared.startswith(FORM) else request.form
+    if form is not None:
+        headers.setdefault("content-type", FORM)
+        fields = [(name, text) for name, value in form.items() for text in _texts(render(value, values))]
         return urlencode(fields, errors="surrogatepass").encode()
     if request.body is None:
         return b""
+    if isinstance(request.body, str) and "json" not in declared and not only_placeholder(request.body):
+        return _utf8(render_text(request.body, values, for_media_type(declared) or verbatim))
     body = render(request.body, values)
     if isinstance(body, Upload):
         headers.setdefault("content-type", body.media_type)
         return body.content
-    if isinstance(body, str) and "json" not in headers.get("content-type", "json"):
-        return _utf8(body)
-    return encode_json(body)
+    return _utf8(body) if isinstance(body, str) and "json" not in declared else encode_json(body)
 
 
 def _texts(value: Any) -> list[str]:
