@@ -1,11 +1,12 @@
 """A described request as a URL, headers and bytes."""
 
 import base64
-import secrets
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode, urljoin
+
+import httpx
 
 from redledger.spec.inputs import File
 from redledger.spec.targets.base import BaseTarget
@@ -28,7 +29,6 @@ from redledger.tasks.transport import encode_json
 
 UPLOADS = "_uploads"
 """The key of the values that lists the turn's files."""
-_PART_NAME = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "%5C"})
 
 
 class Upload:
@@ -98,10 +98,9 @@ def encode(target: HttpTarget, request: Request, values: Values) -> tuple[str, d
 
 def _body(request: Request, values: Values, headers: dict[str, str]) -> bytes:
     if request.multipart is not None:
-        boundary = secrets.token_hex(16)
-        headers["content-type"] = f"multipart/form-data; boundary={boundary}"
-        start = f"--{boundary}".encode()
-        return b"".join(start + part for part in _parts(request.multipart, values)) + start + b"--\r\n"
+        encoded = httpx.Request("POST", "/", files=list(_parts(request.multipart, values)))
+        headers["content-type"] = encoded.headers.get("content-type", "multipart/form-data")
+        return encoded.read()
     declared = headers.get("content-type", "json").lower()
     form = request.body if isinstance(request.body, dict) and declared.startswith(FORM) else request.form
     if form is not None:
@@ -126,19 +125,14 @@ def _texts(value: Any) -> list[str]:
     return [] if value is None else [as_text(value)]
 
 
-def _parts(fields: dict[str, Any], values: Values) -> Iterator[bytes]:
+def _parts(fields: dict[str, Any], values: Values) -> Iterator[tuple[str, tuple[str | None, bytes, str | None]]]:
+    """Each part's field, file name, content and media type, in the order written."""
     for name, template in fields.items():
-        head = f'\r\nContent-Disposition: form-data; name="{name.translate(_PART_NAME)}"'
         if only_placeholder(template) in ("file", "files") and UPLOADS in values:
             for file in values[UPLOADS]:
-                filename, media_type = file.name.translate(_PART_NAME), " ".join(file.media_type.split())
-                yield (
-                    _utf8(f'{head}; filename="{filename}"\r\nContent-Type: {media_type}\r\n\r\n')
-                    + file.content
-                    + b"\r\n"
-                )
+                yield name, (file.name, file.content, " ".join(file.media_type.split()))
         else:
-            yield from (_utf8(f"{head}\r\n\r\n{text}\r\n") for text in _texts(render(template, values)))
+            yield from ((name, (None, _utf8(text), None)) for text in _texts(render(template, values)))
 
 
 def _utf8(text: str) -> bytes:
