@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import AsyncIterable
-from typing import cast
+from typing import Any, cast
 
 import httpx
 
@@ -15,7 +15,7 @@ class _Inflater:
     """Undoes gzip or deflate. httpx's own decoders take no limit, so one small chunk could fill the memory."""
 
     def __init__(self) -> None:
-        self._stream: zlib._Decompress | None = None
+        self._stream: Any = None
 
     @property
     def is_cut(self) -> bool:
