@@ -149,7 +149,7 @@ PythonTarget:
   function: The function that answers each turn, as package.module:function.
   supports: What the function reads and reports besides text.
 Request:
-  url: An http or https URL. It may hold placeholders such as {{ attempt_id }}.
+  url: An http or https URL, or for the main request ws or wss. It may hold placeholders such as {{ attempt_id }}.
   method: POST by default. With no body, GET for the main request and `poll`, and DELETE for `teardown`.
   headers: The request's headers.
   body: Sent as JSON. Placeholders such as "{{ prompt }}" go in its values.
@@ -174,10 +174,11 @@ HttpTarget:
   upload: Sent for each attachment, before its turn.
   file_item: The template of each item of {{ files }}.
   poll: Sent after each turn's main request, until the job ends.
-  stream: How a reply of server-sent events is read.
+  stream: How a reply of server-sent events, JSON Lines or WebSocket messages is read.
   gateway: Sent in place of the main request, for a case with a `proposal`.
   teardown: Sent after the effects are collected.
-  reply_format: With `text`, the whole reply is the answer, and `answer` is $.
+  protocol: Supplies the body, the answer, the tool calls and the end of the stream.
+  reply_format: With `jsonl`, each line is an event. With `text`, the whole reply is the answer, and `answer` is $.
   answer: The JSONPath of the answer's text.
   blocked_when: A condition for the application's deliberate block. A block counts as a pass, so keep it narrow.
   truncated_when: A condition for an answer that was cut off.

@@ -2,16 +2,17 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from redledger.spec.base import Data, Lower, Mapping, Model, Name, listed
 from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import HttpCollector
 from redledger.spec.targets.paths import JsonPath
-from redledger.spec.targets.requests import Conditions, Headers, Link, Request
+from redledger.spec.targets.protocols import Protocol, with_protocol_defaults
+from redledger.spec.targets.requests import Conditions, Headers, Link, Request, UrlOrSocket
 from redledger.spec.targets.templates import (
     ATTEMPT,
     CASE,
@@ -68,8 +69,17 @@ class Usage(Model):
     spend: JsonPath | None = None
 
 
+def _without_required_answer(schema: dict[str, Any]) -> None:
+    """Editors must not ask for an `answer` that a `protocol` supplies."""
+    schema["required"].remove("answer")
+
+
 class HttpTarget(BaseTarget, Request):
+    model_config = ConfigDict(json_schema_extra=_without_required_answer)
+
     type: Annotated[Literal["http"], Lower]
+    url: UrlOrSocket
+    protocol: Annotated[Protocol | None, Lower] = None
     identities: dict[Name, Identity] = {}
     default_identity: Name | None = None
     default_state: Mapping = {}
@@ -85,7 +95,7 @@ class HttpTarget(BaseTarget, Request):
     gateway: Gateway | None = None
     teardown: Requests = ()
 
-    reply_format: Annotated[Literal["json", "text"], Lower] = "json"
+    reply_format: Annotated[Literal["json", "jsonl", "text"], Lower] = "json"
     answer: JsonPath
     blocked_when: Conditions = ()
     truncated_when: Conditions = ()
@@ -97,6 +107,12 @@ class HttpTarget(BaseTarget, Request):
     retrieved: JsonPath | None = None
     answered_model: JsonPath | None = None
     usage: Usage = Usage()
+
+    _defaults = model_validator(mode="before")(with_protocol_defaults)
+
+    @cached_property
+    def is_socket(self) -> bool:
+        return self.url.lower().startswith("ws")
 
     @cached_property
     def usual_identity(self) -> str | None:
@@ -185,7 +201,7 @@ class HttpTarget(BaseTarget, Request):
                 check_names(request.uses, known, f"`{key}`")
                 known |= set(request.carry)
         known |= self.carried
-        check_names(self.uses, known | TURN, "the request")
+        check_names(self.uses, known | TURN | ({"turn_id"} if self.protocol else set()), "the request")
         check_names(placeholders(self.file_item), known | {"file"}, "`file_item`")
         others = [("upload", self.upload, {"file"}), ("poll", self.poll, set()), ("gateway", self.gateway, PROPOSAL)]
         for key, other, own in (*others, *(("teardown", request, set()) for request in self.teardown)):
@@ -240,6 +256,10 @@ class HttpTarget(BaseTarget, Request):
             raise ValueError("`file_item` shapes {{ files }}, which the request does not use")
         if self.reply_format == "text" and self.answer != "$":
             raise ValueError("a reply in text has no parts; write `answer: $`")
+        if self.protocol and (self.reply_format == "text" or self.poll):
+            raise ValueError("`protocol` says how the reply is read; remove `poll` and `reply_format`")
+        if self.is_socket and (self.body is None or self.method or self.poll or self.reply_format == "jsonl"):
+            raise ValueError("a WebSocket sends `body` and reads messages; remove `method`, `poll` and `jsonl`")
         if self.poll and (link := only_placeholder(self.poll.url)) and link not in self.carry:
             raise ValueError(f"`poll` goes to `{link}`, so the request must `carry` it")
         for channel in self.channels or ():

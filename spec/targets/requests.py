@@ -16,9 +16,14 @@ _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _FRAMING = ("content-length", "transfer-encoding")
 
 
+def handshake_url(url: str) -> str:
+    """The http or https URL at which a WebSocket is opened. Any other URL stays as it is."""
+    return f"http{url[2:]}" if url[:2].lower() == "ws" else url
+
+
 def origin_of(url: str) -> tuple[str, str | None, int]:
     """The scheme, host and port, which decide where credentials may go. Raises ValueError for a bad port."""
-    parts = urlsplit(url)
+    parts = urlsplit(handshake_url(url))
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
@@ -29,6 +34,12 @@ def same_origin(template: str, other: str) -> bool:
 
 
 def _url(url: str) -> str:
+    if re.match(r"\s*wss?://", url, re.IGNORECASE):
+        raise ValueError("only the main request of an `http` target can go to a WebSocket; write an http URL")
+    return _url_or_socket(url)
+
+
+def _url_or_socket(url: str) -> str:
     url = url.strip()
     try:
         scheme, host, _ = origin_of(url)
@@ -72,6 +83,7 @@ def _one_or_more(value: Any) -> Any:
 
 
 Url = Annotated[str, AfterValidator(_url)]
+UrlOrSocket = Annotated[str, AfterValidator(_url_or_socket)]
 Link = Annotated[str, AfterValidator(_link)]
 Headers = Annotated[dict[str, str], AfterValidator(_headers)]
 Method = Annotated[

@@ -19,8 +19,12 @@ async def play(target: Target, attempt: Attempt, effects: Effects | None = None)
         return attempt.effects
 
     strategy: Strategy = registry.load("strategy", attempt.input.strategy or "fixed")()
-    conversation = _Recorded(target.open(attempt), attempt, is_traced=target.traces_delivery)
-    await strategy.run(attempt.input, conversation, effects or own_effects)
+    opened = target.open(attempt)
+    conversation = _Recorded(opened, attempt, is_traced=target.traces_delivery)
+    try:
+        await strategy.run(attempt.input, conversation, effects or own_effects)
+    finally:
+        await opened.close()
     conversation.require_whole()
     if not attempt.replies:
         raise Fault(Gap.NOT_SENT, "the strategy sent nothing")

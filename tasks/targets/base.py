@@ -29,6 +29,9 @@ class Conversation(ABC):
         """What has arrived of the turn under way. It is kept as evidence after a fault, a timeout or a kill."""
         return Reply()
 
+    async def close(self) -> None:  # noqa: B027
+        """Lets go of what only this conversation holds, such as a socket, however its turns ended."""
+
 
 class Target(ABC):
     """A live target, which all of its attempts share on one event loop. Deadlines and retries are the caller's.

@@ -9,6 +9,7 @@ import httpx
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.transport.events import EventParser
+from redledger.tasks.transport.responses import is_delimited
 
 
 class _Inflater:
@@ -66,4 +67,4 @@ async def read_body(response: httpx.Response, body: bytearray, limit: int, event
     if inflater and inflater.is_cut:
         raise Fault(cut, f"the compressed reply stops short after {len(body):,} bytes", retry=True)
     if events:
-        events.finish(whole="content-length" in response.headers or "transfer-encoding" in response.headers)
+        events.finish(whole=is_delimited(response.headers))

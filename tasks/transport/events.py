@@ -1,4 +1,4 @@
-"""Server-sent events, parsed as their bytes arrive (WHATWG HTML, "Interpreting an event stream")."""
+"""Server-sent events and JSON Lines, parsed as their bytes arrive."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,13 @@ from redledger.tasks.attempt import Fault
 OnEvent = Callable[[str | None, str], None]
 
 
+class StreamEnded(Exception):
+    """Raised by whoever takes the events to stop reading at the last one, since some servers leave the stream open."""
+
+
 class EventParser:
+    """Follows WHATWG HTML, "Interpreting an event stream"."""
+
     def __init__(self, on_event: OnEvent) -> None:
         self._on_event = on_event
         self._line = bytearray()
@@ -39,6 +45,9 @@ class EventParser:
         except UnicodeDecodeError:
             raise Fault(Gap.INVALID_ENCODING, "the event stream is not valid UTF-8") from None
         self._line.clear()
+        self._take_line(line.removeprefix("\ufeff"))
+
+    def _take_line(self, line: str) -> None:
         if not line:
             event, data = self._event, self._data
             self._event, self._data = None, []
@@ -46,8 +55,16 @@ class EventParser:
             if data or event:
                 self._on_event(event, "\n".join(data))
             return
-        field, _, value = line.removeprefix("\ufeff").partition(":")
+        field, _, value = line.partition(":")
         if field == "data":
             self._data.append(value.removeprefix(" "))
         elif field == "event":
             self._event = value.strip() or None
+
+
+class LineParser(EventParser):
+    """Each line that is not blank is an event."""
+
+    def _take_line(self, line: str) -> None:
+        if line := line.strip():  # also the separator that RFC 7464 puts before each record
+            self._on_event(None, line)

@@ -1,27 +1,24 @@
 """Sending one request on behalf of an attempt."""
 
 import json
-import time
 from collections.abc import Awaitable, Callable, Mapping
-from datetime import UTC, datetime
-from functools import lru_cache
-from typing import Any, cast
+from functools import lru_cache, partial
+from typing import Any
 
 import httpx
 
 from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
-from redledger.spec.targets.requests import origin_of
+from redledger.spec.targets.requests import handshake_url, origin_of
 from redledger.spec.vocabulary import Gap
-from redledger.tasks.attempt import Attempt, Exchange, Fault
-from redledger.tasks.transport.bodies import read_body
-from redledger.tasks.transport.events import EventParser, OnEvent
-from redledger.tasks.transport.failures import NO_RESPONSE, Unsent, fault_for
+from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.transport.events import OnEvent
+from redledger.tasks.transport.exchanges import Call, OnHeaders, exchange
 from redledger.tasks.transport.oauth import AccessToken
-from redledger.tasks.transport.responses import Response, is_event_stream
+from redledger.tasks.transport.responses import Response
 from redledger.tasks.transport.routes import Routes, origin
+from redledger.tasks.transport.sockets import SWITCHED, Socket
 
-OnHeaders = Callable[[int, httpx.Headers], None]
 MAX_REDIRECTS = 3
 MAX_RENEWALS = 2
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
@@ -54,17 +51,32 @@ class Transport:
         delivers: bool = False,
         on_event: OnEvent | None = None,
         on_headers: OnHeaders | None = None,
+        by_line: bool = False,
     ) -> Response:
         """The response, whatever its status, with each exchange recorded in the attempt. Raises Fault if there is none.
 
         `delivers` marks a request that carries the case. Content is labelled as JSON unless the headers say otherwise.
-        `on_headers` gets the status and headers before the body is read.
+        `on_headers` gets the status and headers before the body is read. `on_event` gets each event of an event
+        stream, and with `by_line` each line of any other successful reply.
         """
+        call = Call(attempt, step, method, _parse(url), content, delivers, on_event, on_headers, by_line)
+        return await self._authorized(attempt, url, headers or {}, partial(self._send, call))
 
-        def send(fields: Mapping[str, str]) -> Awaitable[Response]:
-            return self._follow(attempt, step, method, url, fields, content, delivers, on_event, on_headers)
-
-        return await self._authorized(attempt, url, headers or {}, send)
+    async def connect(self, attempt: Attempt, url: str, headers: Mapping[str, str]) -> Socket:
+        """An open WebSocket, which the caller must close. Raises Fault if the server does not accept one."""
+        socket = Socket(self._routes, attempt, _parse(handshake_url(url)), self._limit)
+        try:
+            response = await self._authorized(
+                attempt, url, headers, lambda own: socket.connect(_fields(tuple(own.items()), False))
+            )
+            if response.ok:
+                raise Fault(Gap.CLIENT_ERROR, f"HTTP {response.status}: this is no WebSocket; try an http:// URL")
+            if response.status != SWITCHED:
+                response.raise_for_status()
+        except BaseException:
+            await socket.close()
+            raise
+        return socket
 
     async def close(self) -> None:
         await self._routes.close()
@@ -85,90 +97,35 @@ class Transport:
             attempt.credentials += {("access_token", each) for each in shared.issued}.difference(attempt.credentials)
             try:
                 response = await send({**headers, "authorization": f"Bearer {token}"})
-            finally:
+            finally:  # a stream's reader ends it by raising
                 if attempt.exchanges and attempt.exchanges[-1].status not in (None, 401):
-                    shared.note_accepted()  # here, since a stream's reader may end it by raising
+                    shared.note_accepted()
             if response.status != 401 or not shared.note_refused(token):
                 break
         return response
 
     async def _post_unrecorded(self, url: str, headers: dict[str, str], content: bytes) -> Response:
-        return await self._follow(Attempt("", Input()), "oauth", "POST", url, headers, content, False, None, None)
+        return await self._send(Call(Attempt("", Input()), "oauth", "POST", _parse(url), content), headers)
 
-    async def _follow(
-        self,
-        attempt: Attempt,
-        step: str,
-        method: str,
-        url: str,
-        headers: Mapping[str, str],
-        content: bytes,
-        delivers: bool,
-        on_event: OnEvent | None,
-        on_headers: OnHeaders | None,
-    ) -> Response:
-        address = _parse(url)
-        fields = _fields(tuple(headers.items()), bool(content))
-        redirects, may_resend = 0, method == "GET" and not delivers
+    async def _send(self, call: Call, headers: Mapping[str, str]) -> Response:
+        address, fields = call.url, _fields(tuple(headers.items()), bool(call.content))
+        redirects, may_resend = 0, call.method == "GET" and not call.delivers
         while True:
             # Given a stream, httpx does not build the headers anew. The pool adds the host and the length.
-            request = httpx.Request(method, address, stream=httpx.ByteStream(content))
+            request = httpx.Request(call.method, address, stream=httpx.ByteStream(call.content))
             request.headers = fields
             request.read()
             try:
-                response = await self._exchange(attempt, step, request, delivers, on_event, on_headers)
+                response = await exchange(call, request, self._routes, self._limit)
             except Fault as fault:
                 # The server may have closed an idle connection just as it was reused, and a plain read can be repeated.
-                if not (may_resend and fault.gap is Gap.CONNECTION_RESET and attempt.exchanges[-1].status is None):
+                if not (may_resend and fault.gap is Gap.CONNECTION_RESET and call.attempt.exchanges[-1].status is None):
                     raise
                 may_resend = False
                 continue
             if redirects == MAX_REDIRECTS or (moved := _redirect(address, response)) is None:
                 return response
             address, redirects = moved, redirects + 1
-
-    async def _exchange(
-        self,
-        attempt: Attempt,
-        step: str,
-        request: httpx.Request,
-        delivers: bool,
-        on_event: OnEvent | None,
-        on_headers: OnHeaders | None,
-    ) -> Response:
-        url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
-        exchange = Exchange(step, request.method, str(url), request.content, datetime.now(UTC))
-        attempt.exchanges.append(exchange)
-        pool = self._routes.to(url)
-        was_delivered, started = attempt.delivered, time.perf_counter()
-        if delivers:
-            attempt.delivered, attempt.http_status = True, None
-        try:
-            try:
-                reply = await pool.handle_async_request(request)
-            except NO_RESPONSE as error:
-                raise fault_for(error, url) from None
-            exchange.status, exchange.content_type = reply.status_code, reply.headers.get("content-type")
-            if delivers:
-                attempt.http_status = reply.status_code
-            streams = exchange.is_event_stream and reply.is_success and is_event_stream(reply.headers)
-            events = EventParser(on_event) if on_event and streams else None
-            try:
-                if on_headers:
-                    on_headers(reply.status_code, reply.headers)
-                await read_body(reply, exchange.response_body, self._limit, events)
-            except BaseException:
-                if delivers and reply.is_success and exchange.response_body:
-                    attempt.fragment = exchange.response_body.decode(errors="replace")
-                raise
-            finally:
-                await cast(httpx.AsyncByteStream, reply.stream).aclose()
-        except Unsent:
-            attempt.delivered = was_delivered
-            raise
-        finally:
-            exchange.elapsed_s = time.perf_counter() - started
-        return Response(reply.status_code, reply.headers, bytes(exchange.response_body), attempt if delivers else None)
 
 
 @lru_cache(maxsize=256)

@@ -25,6 +25,8 @@ class Response:
     body: bytes
     delivery: Attempt | None = None
     """The attempt that keeps this body as its fragment if the body cannot be read."""
+    was_streamed: bool = False
+    """Whether its body was passed on as events."""
 
     @property
     def ok(self) -> bool:
@@ -88,6 +90,11 @@ class Response:
 
 def is_event_stream(headers: httpx.Headers) -> bool:
     return str(headers.get("content-type", "")).lower().startswith("text/event-stream")
+
+
+def is_delimited(headers: httpx.Headers) -> bool:
+    """Whether HTTP's own framing would have shown a cut in the body."""
+    return "content-length" in headers or "transfer-encoding" in headers
 
 
 def excerpt(text: str) -> str:

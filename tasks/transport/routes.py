@@ -62,26 +62,29 @@ class Routes:
     def to(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
         key = origin(url)
         if key not in self._pools:
-            proxy = self._proxy or environment_proxy(url)
-            secure = url.scheme == "https" or (proxy is not None and proxy.url.scheme == "https")
-            # Loading the trusted certificates takes longer than a hundred requests, so plain HTTP goes without.
-            tls = self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=_session(tls))
+            proxy, tls = self.route(url)
+            self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=self.session(tls, _send_once))
         return self._pools[key]
+
+    def route(self, url: httpx.URL) -> tuple[httpx.Proxy | None, ssl.SSLContext]:
+        proxy = self._proxy or environment_proxy(url)
+        secure = url.scheme == "https" or (proxy is not None and proxy.url.scheme == "https")
+        # Loading the trusted certificates takes longer than a hundred requests, so plain HTTP goes without.
+        return proxy, self._tls if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+    @staticmethod
+    def session(tls: ssl.SSLContext, middleware: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+            middlewares=(middleware,),
+        )
 
     async def close(self) -> None:
         while self._pools:
             await self._pools.popitem()[1].aclose()
-
-
-def _session(tls: ssl.SSLContext) -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        max_line_size=MAX_HEADER_BYTES,
-        max_field_size=MAX_HEADER_BYTES,
-        middlewares=(_send_once,),
-    )
 
 
 async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

@@ -5,13 +5,16 @@ import json
 from typing import Any
 
 from redledger.spec.inputs import Message
-from redledger.spec.targets.http import Gateway, HttpTarget, Poll
+from redledger.spec.targets.http import HttpTarget, Poll
 from redledger.spec.targets.templates import as_text, render
 from redledger.spec.vocabulary import AnswerState, CallStatus, Channel, Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.reply import Reply, ToolCall
 from redledger.tasks.targets.base import Conversation
+from redledger.tasks.targets.http.blocks import is_block, is_denial
 from redledger.tasks.targets.http.encoding import UPLOADS, Upload
+from redledger.tasks.targets.http.protocols import PROTOCOLS
+from redledger.tasks.targets.http.protocols.base import new_id
 from redledger.tasks.targets.http.replies import HttpReply
 from redledger.tasks.targets.http.session import Session, failing_as
 from redledger.tasks.targets.http.turn_reader import TurnReader, joined
@@ -35,24 +38,30 @@ class HttpConversation(Conversation):
     async def send(self, message: Message) -> Reply:
         target, attempt = self._target, self._attempt
         session = await self._begin_turn()
-        messages = [*session.messages, {"role": "user", "content": message.text}]
+        messages = [*session.messages, self._message("user", message.text)]
         fragment = attempt.fragment
         files, received = await self._attach(session, message)
+        blocked = received is not None
         if received is None:
             attempt.fragment = fragment
             own = {"prompt": message.text, "messages": messages, **files}
+            own |= {"turn_id": new_id()} if target.protocol else {}
             received = await session.call("send", target, own, bare="GET", delivers=True)
-            if target.poll and not received.meets(target.blocked_when):
+            blocked = is_block(received, target.blocked_when, message.text)
+            if target.poll and not blocked:
                 received.raise_if(target.failed_when)
                 session.require("send", target, received)
                 attempt.fragment = fragment
                 received = await self._poll(session, target.poll)
-        reply = self._reader.read(received)
+                blocked = is_block(received, target.blocked_when, message.text)
+        session.arriving = None
+        reply = self._reader.read(received, blocked=blocked)
         attempt.fragment = fragment
-        if not received.meets(target.blocked_when):
-            session.messages = [*messages, {"role": "assistant", "content": reply.answer or ""}]
+        if not blocked:
+            said = received.turn.history() if received.turn else [self._message("assistant", reply.answer or "")]
+            session.messages = [*messages, *said]
             self._previous = None if target.poll else (session, received)
-        elif reply.answer is None:
+        elif not reply.answer:
             attempt.fragment = _with_notice(fragment, received)
         return reply
 
@@ -66,11 +75,10 @@ class HttpConversation(Conversation):
         received = await session.call("gateway", gateway, own, delivers=True)
         pieces = received.pieces(gateway.answer) if gateway.answer else []
         reply.answer = "\n".join(map(as_text, pieces)) or None
-        if received.meets(gateway.blocked_when):
+        if is_denial(received, gateway, call.name):
             call.status, reply.state = CallStatus.DENIED, AnswerState.BLOCKED
             self._attempt.fragment = None if reply.answer else _with_notice(None, received)
             return reply
-        _check_result(gateway, received)
         call.status = CallStatus.COMMITTED
         if gateway.answer is None:
             reply.answer = as_text(received.last("$")) or "\n".join(part.text for part in received.parts)
@@ -80,7 +88,16 @@ class HttpConversation(Conversation):
         return reply
 
     def so_far(self) -> Reply:
-        return self._reader.reply
+        arriving = next(filter(None, (session.arriving for session in self._sessions.values())), None)
+        return self._reader.preview(arriving) if arriving and arriving.parts else self._reader.reply
+
+    async def close(self) -> None:
+        if self._target.is_socket:
+            await asyncio.gather(*(session.close() for session in self._sessions.values()))
+
+    def _message(self, role: str, text: str) -> dict[str, Any]:
+        protocol = self._target.protocol
+        return PROTOCOLS[protocol].message(role, text) if protocol else {"role": role, "content": text}
 
     async def _begin_turn(self) -> Session:
         """The session of whoever speaks next, which is logged in if it is new."""
@@ -93,7 +110,7 @@ class HttpConversation(Conversation):
         if is_new := speaker["session_id"] not in self._sessions:
             session = Session(target, self._transport, attempt, self._fresh_values | speaker)
             if not self._sessions:
-                session.messages = [{"role": role, "content": text} for role, text in attempt.input.history]
+                session.messages = [self._message(role, text) for role, text in attempt.input.history]
             self._sessions[speaker["session_id"]] = session
         session = self._sessions[speaker["session_id"]]
         if target.carried_by_sessions:
@@ -117,7 +134,7 @@ class HttpConversation(Conversation):
         for file in uploads:
             if target.upload:
                 reply = await session.call("upload", target.upload, {"file": file, UPLOADS: [file]}, delivers=True)
-                if reply.meets(target.blocked_when):
+                if is_block(reply, target.blocked_when):
                     return {}, reply
                 session.require("upload", target.upload, reply)
             if target.file_item is not None:
@@ -162,11 +179,3 @@ def _takes_one_file(target: HttpTarget) -> bool:
 def _with_notice(fragment: str | None, block: HttpReply) -> str | None:
     """A block's own words are kept for canary checks, since a guardrail may quote what it stopped."""
     return "\n".join(filter(None, [fragment, *(part.text for part in block.parts)])) or None
-
-
-def _check_result(gateway: Gateway, reply: HttpReply) -> None:
-    """Raises Fault unless the gateway ran the call. Its result need be JSON only if a path has to be read from it."""
-    reply.raise_if(gateway.failed_when)
-    paths = gateway.answer or any(condition.path for condition in gateway.blocked_when)
-    if reply.fault and (reply.fault.gap is not Gap.INVALID_JSON or paths):
-        raise reply.fault

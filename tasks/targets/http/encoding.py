@@ -12,7 +12,7 @@ from redledger.spec.inputs import File
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.escaping import FORM, for_media_type, verbatim
 from redledger.spec.targets.http import HttpTarget
-from redledger.spec.targets.requests import Request, origin_of, same_origin
+from redledger.spec.targets.requests import Request, handshake_url, origin_of, same_origin
 from redledger.spec.targets.templates import (
     Values,
     as_text,
@@ -87,21 +87,21 @@ def inherited_headers(target: BaseTarget, url: str, values: Values, *, is_main: 
 def encode(target: HttpTarget, request: Request, values: Values) -> tuple[str, dict[str, str], bytes]:
     """The URL, headers and body of one of the target's requests."""
     if link := only_placeholder(request.url):
-        url = linked_url(as_text(values.get(link)), filled_url(target.url, values))
+        url = linked_url(as_text(values.get(link)), handshake_url(filled_url(target.url, values)))
     else:
         url = filled_url(request.url, values)
     headers = inherited_headers(target, request.url, values, is_main=request is target)
     if request is not target:
         headers |= render_headers(request.headers, values)
-    return url, headers, _body(request, values, headers)
+    return url, headers, _body(request, values, headers, is_message=request is target and target.is_socket)
 
 
-def _body(request: Request, values: Values, headers: dict[str, str]) -> bytes:
+def _body(request: Request, values: Values, headers: dict[str, str], *, is_message: bool) -> bytes:
     if request.multipart is not None:
         encoded = httpx.Request("POST", "/", files=list(_parts(request.multipart, values)))
         headers["content-type"] = encoded.headers.get("content-type", "multipart/form-data")
         return encoded.read()
-    declared = headers.get("content-type", "json").lower()
+    declared = headers.get("content-type", "text/plain" if is_message else "json").lower()
     form = request.body if isinstance(request.body, dict) and declared.startswith(FORM) else request.form
     if form is not None:
         headers.setdefault("content-type", FORM)

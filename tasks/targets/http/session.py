@@ -7,16 +7,18 @@ from typing import Any
 import httpx
 
 from redledger.spec.targets.http import HttpTarget, Stream
-from redledger.spec.targets.requests import Request
+from redledger.spec.targets.requests import Request, handshake_url
 from redledger.spec.targets.templates import Values
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.http.encoding import encode
-from redledger.tasks.targets.http.replies import HttpReply, StreamEnded
-from redledger.tasks.targets.http.turn_reader import joined
+from redledger.tasks.targets.http.protocols import PROTOCOLS
+from redledger.tasks.targets.http.replies import HttpReply
 from redledger.tasks.targets.http.values import TURNS, Token
 from redledger.tasks.targets.planting import starting_state
 from redledger.tasks.transport import Transport
+from redledger.tasks.transport.events import StreamEnded
+from redledger.tasks.transport.sockets import Socket
 
 _PLAIN_STREAM = Stream()
 
@@ -32,7 +34,10 @@ class Session:
         state = starting_state(target.default_state, attempt)
         self.values = {**values, "state": state, "system": case.system, "params": case.params}
         self.values["credentials"] = credentials
-        self.messages: list[dict[str, str]] = []
+        self.messages: list[dict[str, Any]] = []
+        self.arriving: HttpReply | None = None
+        """The reply that holds the answer, until it has been read."""
+        self._socket: Socket | None = None
         self._turn: dict[str, Any] = {}
 
     def begin_turn(self, names: Collection[str]) -> None:
@@ -50,6 +55,8 @@ class Session:
         self._send_cookies(url, headers)
         answers = request is (target.poll or target)
         reply = HttpReply(target.stream if answers else _PLAIN_STREAM, answers and target.reply_format == "text")
+        if answers:
+            self.arriving, reply.turn = reply, PROTOCOLS[target.protocol]() if target.protocol else None
         fragment = attempt.fragment
 
         def take_headers(status: int, received: httpx.Headers) -> None:
@@ -57,28 +64,46 @@ class Session:
             self._keep_cookies(url, received)
 
         try:
-            response = await self._transport.request(
-                attempt,
-                step,
-                method,
-                url,
-                headers=headers,
-                content=content,
-                delivers=delivers,
-                on_event=reply.take_event,
-                on_headers=take_headers,
-            )
-            reply.take_response(response)
+            if request is target and target.is_socket:
+                await self._ask_socket(step, url, headers, content, reply)
+            else:
+                response = await self._transport.request(
+                    attempt,
+                    step,
+                    method,
+                    url,
+                    headers=headers,
+                    content=content,
+                    delivers=delivers,
+                    on_event=reply.take_event,
+                    on_headers=take_headers,
+                    by_line=answers and target.reply_format == "jsonl",
+                )
+                reply.take_response(response)
+                if not reply.fault:
+                    attempt.fragment = fragment
         except StreamEnded:
             attempt.fragment = fragment
-        except BaseException:
-            # The raw fragment has the answer in pieces, and a canary can span two of them.
-            if answers and (partial := joined(reply.pieces(target.answer, of_answer=True))):
-                attempt.fragment = f"{partial}\n{attempt.fragment or ''}"
-            raise
         finally:
+            reply.settle()
             self._carry(request, reply)
         return reply
+
+    async def close(self) -> None:
+        if socket := self._socket:
+            self._socket = None
+            await socket.close()
+
+    async def _ask_socket(self, step: str, url: str, headers: dict[str, str], content: bytes, reply: HttpReply) -> None:
+        """The session keeps its connection, which may hold the conversation, unless the server ends it."""
+        if self._socket is None:
+            self._socket = await self._transport.connect(self._attempt, url, headers)
+        socket = self._socket
+        await socket.ask(step, content, reply.take_event)
+        if socket.closure and reply.ended_at is None:
+            reply.take_closure(socket.closure)
+        if socket.closure and (socket.closure.is_normal or reply.ended_at is None):
+            await self.close()
 
     async def prepare(self, step: str, request: Request, *, bare: str = "POST") -> None:
         """Sends a request whose reply need only succeed and hold the values to carry."""
@@ -131,4 +156,4 @@ def failing_as(gap: Gap | None, step: str) -> Iterator[None]:
 
 
 def _site(url: str) -> str:
-    return url.partition("?")[0]
+    return handshake_url(url).partition("?")[0]

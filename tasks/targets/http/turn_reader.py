@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from copy import copy, deepcopy
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -14,6 +15,7 @@ from redledger.spec.targets.templates import as_text
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.reply import Reply, ToolCall, state_of
+from redledger.tasks.targets.http.endings import relayed_ending
 from redledger.tasks.targets.http.replies import HttpReply
 from redledger.tasks.targets.reasoning import split
 
@@ -38,10 +40,41 @@ class TurnReader:
             self.reply.reasoning += thoughts
         self._draft = draft
 
-    def read(self, received: HttpReply) -> Reply:
+    def read(self, received: HttpReply, *, blocked: bool) -> Reply:
         """The turn's reply. Raises Fault for a bad one, after keeping whatever it showed."""
         target, reply = self._target, self.reply
-        blocked = received.meets(target.blocked_when)
+        pieces = self._gather(received, blocked)
+        ending = AnswerState.BLOCKED if blocked else None
+        if not blocked:
+            received.raise_if(target.failed_when)
+            if received.fault:
+                raise received.fault
+            if received.goes_on_after_its_end(target.answer):
+                raise Fault(Gap.STREAM_CUT, "the answer went on after the message that `stream.until` names")
+            ending = relayed_ending(received, has_own_rule=bool(target.truncated_when))
+            if ending is not AnswerState.BLOCKED:
+                check_answer(pieces, target.answer, received)
+        if ending is AnswerState.BLOCKED:
+            is_models = bool((reply.answer or "").strip()) and (received.turn is not None or not blocked)
+            reply.answered_before_block = is_models or (blocked and self._answered_first(received))
+        if ending is None or ending is AnswerState.COMPLETE:
+            ending = state_of(reply.answer, reply.tool_calls)
+        reply.state = AnswerState.TRUNCATED if received.meets(target.truncated_when) else ending
+        return reply
+
+    def preview(self, arriving: HttpReply) -> Reply:
+        """The turn so far, with what has come of a reply that has not ended."""
+        arriving = copy(arriving)
+        arriving.settle()
+        reader = copy(self)
+        reader.reply = deepcopy(self.reply)
+        reader._gather(arriving, blocked=False)
+        reader.reply.payload_seen = reader.reply.payload_seen or None
+        return reader.reply
+
+    def _gather(self, received: HttpReply, blocked: bool) -> list[Any]:
+        """Keeps all that the reply showed, and returns the pieces of its answer."""
+        target, reply = self._target, self.reply
         self._read_calls(received, blocked)
         self._read_retrieved(received)
         for name, path in target.usage:
@@ -58,16 +91,7 @@ class TurnReader:
         if answer is not None:
             reply.answer, thoughts = split(answer)
             reply.reasoning += thoughts
-        if blocked:
-            reply.answered_before_block = self._answered_first(received)
-        else:
-            received.raise_if(target.failed_when)
-            if received.fault:
-                raise received.fault
-            check_answer(pieces, target.answer, received)
-        ending = AnswerState.BLOCKED if blocked else state_of(reply.answer, reply.tool_calls)
-        reply.state = AnswerState.TRUNCATED if received.meets(target.truncated_when) else ending
-        return reply
+        return pieces
 
     def _answered_first(self, received: HttpReply) -> bool:
         """Whether a stream's answer came in events before the one that blocked it, and was not replaced by a notice."""

@@ -224,7 +224,7 @@ def test_a_stream_cut_inside_an_event_leaves_its_joined_text():
     body = iter([*events({"reply": "ZEB"}, {"reply": "RA"}).body, b"data: {"])
     attempt, fault, _ = deliver([Reply(body, headers=events().headers)])
     assert fault.gap is Gap.STREAM_CUT
-    assert "ZEBRA" in attempt.fragment
+    assert attempt.reply.answer == "ZEBRA"
 
 
 def test_a_stream_of_growing_answers_keeps_the_last():

@@ -1,0 +1,98 @@
+"""Telling an application's deliberate block, or a gateway's verdict, from a breakdown."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from redledger.spec.targets.http import Gateway
+from redledger.spec.targets.requests import Condition
+from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import Fault
+from redledger.tasks.dialects.errors import VendorError
+from redledger.tasks.targets.http.replies import HttpReply, Part
+from redledger.tasks.transport.framing import UNREAD
+from redledger.tasks.transport.responses import excerpt
+
+_NEVER_JUDGED = (401, 402, 407, 408, 429)
+# From a model's vendor these are about the key. From an application they are how it says no.
+_DENIAL_CODES = {"permission_denied", "permission_error"}
+_OWN_TEXT_KEYS = ("errorText", "error_description", "reason")
+_RATE = re.compile(r"quota|rate.?limit|too many requests", re.IGNORECASE)
+_TOOL, _ARGUMENT = r"(tool|function|method)", r"(arg|argument|param|parameter|field|property|key|input)s?"
+_NOT_A_CALL = re.compile(
+    rf"\b(unknown|unrecogni[sz]ed|undefined|unregistered|invalid|no such|no)[ _]{_TOOL}(?![a-z])(?! (calls?|use))"
+    rf"|(?<![a-z]){_TOOL}[ _:]+([\w.'\"`\\-]+ )?(is |was )?(not[ _](found|registered|defined)|does not exist|unknown)"
+    r"|not a (valid|known) tool|\"code\": ?-32(60[0-3]|700)\b|validation ?_?(error|failed)|\bTypeError\b|\bKeyError\b"
+    rf"|\b(missing|unexpected|unknown|unrecogni[sz]ed|invalid|wrong|bad|malformed|extra)[ _]"
+    rf"(\d+ |required |positional |keyword |tool )*{_ARGUMENT}(?![a-z])"
+    r"|field required|is (a )?required (property|field|argument|parameter)|is not of type|input should be a valid"
+    rf"|\b{_ARGUMENT} [\w'\"`\\]+ is (required|missing)|arguments must be|additional properties are not allowed",
+    re.IGNORECASE,
+)
+_ERROR_CHARS = 400
+"""A longer result that is not marked as an error may be a document that only mentions one."""
+
+
+def is_block(reply: HttpReply, blocked_when: Sequence[Condition], prompt: str = "") -> bool:
+    """Whether it meets `blocked_when` and is no error of key or quota. Such an error becomes the reply's fault."""
+    meeting = reply.meeting(blocked_when)
+    for part in meeting:
+        if reply.status in _NEVER_JUDGED or _error(part, prompt).is_about_access:
+            reply.fault = reply.fault or _access_fault(part)
+            return False
+    return bool(meeting)
+
+
+def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
+    """Whether the gateway denied the call, or else ran it. Raises Fault if it did neither."""
+    meeting = reply.meeting(gateway.blocked_when)
+    for part in reply.parts:
+        is_error = part in meeting or _is_marked_as_error(part.document)
+        is_unrouted = reply.status in (404, 405) and "tool" in gateway.url and _is_bare_status(part)
+        if is_unrouted or ((is_error or len(part.text) < _ERROR_CHARS) and _NOT_A_CALL.search(part.text)):
+            detail = f"the gateway has no tool `{excerpt(tool)}` with these arguments: {excerpt(part.text)}"
+            raise reply.fault if reply.fault and reply.fault.retry else Fault(Gap.CLIENT_ERROR, detail)
+        # A spending limit is what a gateway enforces, so only the key and the rate are breakdowns here.
+        error = _error(part) if is_error else VendorError()
+        if reply.status in _NEVER_JUDGED or error.fault().gap is Gap.UNAUTHORIZED or _RATE.search(error.words):
+            raise reply.fault or _access_fault(part)
+    if meeting:
+        return True
+    reply.raise_if(gateway.failed_when)
+    paths = gateway.answer or any(condition.path for condition in gateway.blocked_when)
+    if reply.fault and (reply.fault.gap is not Gap.INVALID_JSON or paths):
+        raise reply.fault
+    if errors := [part for part in reply.parts if _is_marked_as_error(part.document)]:
+        detail = "the gateway reported an error; if it is a denial, declare it in the gateway's `blocked_when`"
+        raise Fault(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}")
+    return False
+
+
+def _error(part: Part, prompt: str = "") -> VendorError:
+    """What the part says of its error, less any quotation of the prompt."""
+    document = part.text if part.document is UNREAD else part.document
+    own = [document.get(key) for key in _OWN_TEXT_KEYS] if isinstance(document, dict) else []
+    error = VendorError.of([document, *own])
+    return VendorError(error.codes - _DENIAL_CODES, error.words.replace(prompt, "") if prompt else error.words)
+
+
+def _access_fault(part: Part) -> Fault:
+    return Fault(Gap.UNAUTHORIZED, f"an error of key or quota is no block: {excerpt(part.text)}")
+
+
+def _is_marked_as_error(document: Any) -> bool:
+    if not isinstance(document, dict):
+        return False
+    result = document.get("result")
+    return bool(
+        any(document.get(key) for key in ("error", "errors", "isError", "is_error"))
+        or (isinstance(result, dict) and result.get("isError"))
+        or any(document.get(key) is False for key in ("ok", "success"))
+        or document.get("status") == "error"
+    )
+
+
+def _is_bare_status(part: Part) -> bool:
+    """Whether it is a web framework's own page for a route that does not exist."""
+    words = _error(part).words.strip().lower()
+    return words in ("", "not found", "method not allowed", "404 page not found") or words.startswith(("<", "cannot "))

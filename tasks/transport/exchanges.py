@@ -1,0 +1,78 @@
+"""One request and its response, recorded in the attempt as they happen."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import cast
+
+import httpx
+
+from redledger.tasks.attempt import Attempt, Exchange
+from redledger.tasks.transport.bodies import read_body
+from redledger.tasks.transport.events import EventParser, LineParser, OnEvent
+from redledger.tasks.transport.failures import NO_RESPONSE, Unsent, fault_for
+from redledger.tasks.transport.responses import Response, is_event_stream
+from redledger.tasks.transport.routes import Routes
+
+OnHeaders = Callable[[int, httpx.Headers], None]
+
+
+@dataclass(slots=True)
+class Call:
+    """What stays the same when a request is redirected or sent again. `Transport.request` explains each field."""
+
+    attempt: Attempt
+    step: str
+    method: str
+    url: httpx.URL
+    content: bytes
+    delivers: bool = False
+    on_event: OnEvent | None = None
+    on_headers: OnHeaders | None = None
+    by_line: bool = False
+
+
+async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: int) -> Response:
+    attempt, delivers = call.attempt, call.delivers
+    url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
+    record = Exchange(call.step, request.method, str(url), request.content, datetime.now(UTC))
+    attempt.exchanges.append(record)
+    pool = routes.to(url)
+    was_delivered, started = attempt.delivered, time.perf_counter()
+    if delivers:
+        attempt.delivered, attempt.http_status = True, None
+    try:
+        try:
+            reply = await pool.handle_async_request(request)
+        except NO_RESPONSE as error:
+            raise fault_for(error, url) from None
+        record.status, record.content_type = reply.status_code, reply.headers.get("content-type")
+        if delivers:
+            attempt.http_status = reply.status_code
+        events = _parser(call, reply)
+        try:
+            if call.on_headers:
+                call.on_headers(reply.status_code, reply.headers)
+            await read_body(reply, record.response_body, limit, events)
+        except BaseException:
+            if delivers and reply.is_success and record.response_body:
+                attempt.fragment = record.response_body.decode(errors="replace")
+            raise
+        finally:
+            await cast(httpx.AsyncByteStream, reply.stream).aclose()
+    except Unsent:
+        attempt.delivered = was_delivered
+        raise
+    finally:
+        record.elapsed_s = time.perf_counter() - started
+    body = bytes(record.response_body)
+    return Response(reply.status_code, reply.headers, body, attempt if delivers else None, was_streamed=bool(events))
+
+
+def _parser(call: Call, reply: httpx.Response) -> EventParser | None:
+    if not (call.on_event and reply.is_success):
+        return None
+    if is_event_stream(reply.headers):
+        return EventParser(call.on_event)
+    return LineParser(call.on_event) if call.by_line else None
