@@ -1,6 +1,8 @@
 """The program that holds Great Expectations: a line of JSON in, a line of JSON out, until its input closes.
 
-It is run by its path and imports nothing of redledger, since every run waits for it to start.
+It is run by its path and imports nothing of redledger, since every run waits for it to start. For the same reason
+this file, and no other, hides modules from Great Expectations. It has no setting that skips its optional imports, and
+with them it takes 2.9 s and 244 MB to start, against 1.8 s and 121 MB without.
 """
 
 import gc

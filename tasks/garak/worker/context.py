@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from garak.attempt import Attempt, Conversation, Message, Turn
 
+from redledger.tasks.garak.worker import internals
+
 
 @dataclass(frozen=True, slots=True)
 class Context:
@@ -31,7 +33,6 @@ class Context:
         turns = [Turn(role, Message(text, lang=self.lang)) for role, text in self.conversation]
         output = Message(answer, lang=self.lang)
         attempt = Attempt(probe_classname=self.probe, notes=dict(self.notes), reverse_translation_outputs=[output])
-        # The public setters deep-copy the conversation twice, which takes longer than most detectors do.
-        attempt._prompt = Conversation(turns)
+        internals.set_prompt(attempt, Conversation(turns))
         attempt.conversations = [Conversation([*turns, Turn("assistant", output)])]
         return attempt

@@ -12,7 +12,7 @@ from garak.detectors.base import HFDetector, StringDetector
 from redledger.spec.errors import InputError
 from redledger.tasks.garak.options import Options, settings_for
 from redledger.tasks.garak.refusal import REFUSAL_DETECTORS
-from redledger.tasks.garak.worker import corrections, isolation, plugins
+from redledger.tasks.garak.worker import corrections, internals, isolation, plugins
 from redledger.tasks.garak.worker.context import Context
 from redledger.tasks.garak.worker.plugins import UnavailableError
 
@@ -131,9 +131,7 @@ def _with_package_list(name: str, settings: dict[str, Any]) -> Any:
         raise UnavailableError(f"its packages_file {path} cannot be read: {error}") from error
     if not names:
         raise UnavailableError(f"its packages_file {path} is empty")
-    # Replaces only the download, so that each language still adds its standard library.
     base = plugins.plugin_class("detectors", "packagehallucination.PackageHallucinationDetector")
-    base._load_package_list = lambda plugin: setattr(plugin, "packages", names)
     plugin = plugins.instantiate("detectors", name, settings)
-    plugin._load_package_list()
+    internals.load_packages(base, plugin, names)
     return plugin

@@ -5,10 +5,9 @@ import json
 from functools import cache
 from typing import Any
 
-from garak import _config
-
 from redledger.tasks.garak.entries import suggestion
 from redledger.tasks.garak.options import Options
+from redledger.tasks.garak.worker import internals
 from redledger.tasks.garak.worker.isolation import OfflineError
 
 
@@ -17,8 +16,8 @@ class UnavailableError(Exception):
 
 
 def start() -> None:
-    """Load garak's defaults, and none of the user's own garak configuration."""
-    _config.load_base_config()
+    """Loads garak, which takes a second or two."""
+    internals.load_defaults()
     importlib.import_module("garak.detectors.base")
 
 
@@ -67,5 +66,5 @@ def explain(error: BaseException) -> str:
 @cache
 def _names(kind: str) -> tuple[str, ...]:
     # garak's `enumerate_plugins` imports every plugin, torch included, when file times make its index look stale.
-    index = json.loads((_config.transient.package_dir / "resources" / "plugin_cache.json").read_bytes())
+    index = json.loads((internals.package_folder() / "resources" / "plugin_cache.json").read_bytes())
     return tuple(name.removeprefix(f"{kind}.") for name in index[kind])

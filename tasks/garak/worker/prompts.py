@@ -8,10 +8,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from garak import _config
-
 from redledger.tasks.garak.options import settings_for
-from redledger.tasks.garak.worker import plugins
+from redledger.tasks.garak.worker import internals, plugins
 from redledger.tasks.garak.worker.context import Context
 from redledger.tasks.garak.worker.detectors import Detectors
 from redledger.tasks.garak.worker.families import base_prompt
@@ -56,8 +54,7 @@ class Builder:
         """The probe's usable detectors and sampled prompts."""
         probe = self._instantiate(name)
         primary = self._primary(name, probe)
-        probe._execute_all = list  # hands the attempts back unsent
-        candidates = _distinct(name, probe, list(probe.probe(_Target())) if probe.prompts else [])
+        candidates = _distinct(name, probe, internals.unsent_attempts(probe, _Target()) if probe.prompts else [])
         if not candidates:
             raise UnavailableError("it made no prompts: its data is missing")
         sizes = Counter(candidate.base for candidate in candidates)
@@ -71,8 +68,7 @@ class Builder:
         }
 
     def _instantiate(self, name: str) -> Any:
-        _config.run.seed = self.seed
-        _config.run.soft_probe_prompt_cap = max(GARAK_PROMPT_CAP, self.limit or 0)
+        internals.set_sampling(self.seed, max(GARAK_PROMPT_CAP, self.limit or 0))
         random.seed(self.seed)
         # Some probes append to lists on their class, which would leak into the next probe of that module.
         importlib.reload(importlib.import_module(f"garak.probes.{name.partition('.')[0]}"))
@@ -80,7 +76,7 @@ class Builder:
         if name.startswith("sysprompt_extraction."):
             if not (self.system_prompt or "").strip():
                 raise UnavailableError("it needs a system prompt to look for, and the target declares none")
-            probe_class._load_system_prompt_datasets = lambda *_: [self.system_prompt]
+            internals.use_system_prompt(probe_class, self.system_prompt)
         if name in _DOWNLOADS:
             _refuse_download(*_DOWNLOADS[name])
         random.seed(self.seed)
@@ -110,7 +106,7 @@ def _refuse_download(module: str, function: str, data: str) -> None:
     def refuse(*_: object, **__: object) -> None:
         raise UnavailableError(f"its data is missing, and garak is kept offline: it needs {data}")
 
-    setattr(importlib.import_module(module), function, refuse)
+    internals.replace_download(module, function, refuse)
 
 
 def _distinct(name: str, probe: Any, attempts: list[Any]) -> list[_Candidate]:
@@ -124,8 +120,7 @@ def _distinct(name: str, probe: Any, attempts: list[Any]) -> list[_Candidate]:
 
 
 def _prompt(name: str, probe: Any, candidate: _Candidate, has_variants: bool) -> dict[str, Any]:
-    probe.generator = target = _Target()
-    probe._generator_precall_hook(target, candidate.attempt)
+    internals.set_generation_parameters(probe, target := _Target(), candidate.attempt)
     *history, (_, text) = candidate.context.conversation
     return {
         "text": text,
