@@ -17,6 +17,7 @@ from pathlib import Path
 import duckdb
 import typer.main
 import yaml
+from pydantic import BaseModel
 from typer.testing import CliRunner
 
 from redledger import flows
@@ -29,6 +30,7 @@ from redledger.spec.json_schema import json_schema
 from redledger.spec.mapping import MappingFile
 from redledger.spec.targets.templates import BUILT_IN
 from redledger.spec.vocabulary import Decision, Outcome
+from redledger.tasks import extension
 from redledger.warehouse.schemas import SCHEMAS
 from tests.evaluations import Shop, payment_test, shop_target, write_evaluation
 from tests.servers import serve
@@ -66,6 +68,12 @@ RECORDS = {
     "python target, attachment": "redledger.tasks.targets.function:Attachment",
     "python check, record": "redledger.tasks.checks.function:Record",
     "python progress": "redledger.flows:Progress",
+}
+READ_BY_EXTENSIONS = {
+    "Attempt": ("id", "input"),
+    "Observed": ("text", "calls", "collection"),
+    "Sample": ("path", "keys", "members"),
+    "SourceFile": ("path", "tool", "version", "place", "name", "note", "error"),
 }
 FILES = {
     "evaluation": Evaluation,
@@ -170,6 +178,23 @@ def python():
         yield name, _present(field.name for field in dataclasses.fields(pkgutil.resolve_name(path)))
 
 
+def extensions():
+    """What other packages subclass, build and call."""
+    yield "extension names", _present(extension.__all__)
+    for name in extension.__all__:
+        value = getattr(extension, name)
+        if name in READ_BY_EXTENSIONS:
+            has = {*dir(value), *(field.name for field in dataclasses.fields(value))}
+            yield f"extension {name}", _present(each for each in READ_BY_EXTENSIONS[name] if each in has)
+        elif inspect.isfunction(value) or dataclasses.is_dataclass(value) or name in ("Fault", "Finding"):
+            yield f"extension {name}()", _signature(value)
+        elif isinstance(value, type) and issubclass(value, Enum):
+            yield f"extension {name}", _present(value.__members__)
+        elif isinstance(value, type) and not issubclass(value, BaseModel):
+            for method, function in inspect.getmembers(value, inspect.isfunction):
+                yield f"extension {name}.{method}()", _signature(function)
+
+
 def printed(folder):
     """The keys that each command prints for scripts. It leaves a store in the folder."""
 
@@ -220,7 +245,7 @@ def stored(store):
 def current():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        return dict([*commands(), *printed(folder), *files(), *python(), *stored(folder / "store")])
+        return dict([*commands(), *printed(folder), *files(), *python(), *extensions(), *stored(folder / "store")])
 
 
 def pinned():

@@ -31,9 +31,13 @@ from tests.evaluations import outcomes, write_evaluation
 SKIPPED = {
     ("docs/auditing.md", "sql"): "tests/warehouse/integrity/test_auditing_page.py runs these in order",
     ("docs/importing.md", "python"): "it is PyRIT's code, and needs PyRIT",
+    ("docs/extending.md", "python"): "tests/examples/test_plugin.py installs and runs these",
 }
 TRIED = ("yaml", "csv", "json", "sql", "python")
-NOT_CODE = ("text",)
+NOT_CODE = (
+    "text",
+    "toml",
+)
 COMMAND_LINES = ("sh", "console")  # see test_command_lines.py
 
 MODEL = {"name": "m", "type": "openai", "base_url": "http://127.0.0.1:1", "model": "m"}
