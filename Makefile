@@ -10,7 +10,7 @@ PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
 LONG_TESTS := $(addprefix tests/flows/test_,prefect_deployments.py prefect_embedded.py dask.py chaos.py) \
 	tests/tasks/garak/test_garak_parity.py tests/compatibility/test_kept_extended.py
 
-.PHONY: demo install lint test test-long
+.PHONY: demo install lint test test-long test-lowest
 
 demo: install
 	$(RUN) redledger demo
@@ -20,6 +20,16 @@ test: install
 
 test-long: install
 	$(PYTEST) $(LONG_TESTS)
+
+# The lowest allowed version of each direct dependency, in an environment of its own.
+LOWEST := .venv-lowest
+test-lowest: $(UV)
+	rm -rf $(LOWEST) build/lib
+	$(UV) venv --quiet --python $(PYTHON) --no-python-downloads $(LOWEST)
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -r pyproject.toml --extra dask --extra postgres
+	$(UV) pip install --quiet --python $(LOWEST) . hypothesis pytest
+	$(LOWEST)/bin/pytest tests/packaging/whole_product.py tests/spec tests/tasks/transport \
+		tests/tasks/collectors/test_sql_collector.py
 
 lint: install
 	$(RUN) ruff check .
