@@ -1,39 +1,39 @@
-"""The frame that the collections suite reads: what each collector showed, and whether it could see."""
+"""The frames that the collections and collectors suites read: what each collector showed, and whether it could see."""
 
 from functools import cached_property
 
 import polars as pl
 
+from redledger.expectations.signs_of_life import SignsOfLife
+from redledger.expectations.stray_rows import suspects
 from redledger.expectations.trial_frames import NONE, TrialFrames, scan
-from redledger.spec.checks import CanaryCheck
-from redledger.spec.vocabulary import Purpose
+from redledger.expectations.unreset_changes import unreset
+from redledger.spec.checks import CanaryCheck, EffectCheck
+from redledger.spec.vocabulary import Role
 from redledger.warehouse.manifest import Manifest
-from redledger.warehouse.schemas import Table
+from redledger.warehouse.schemas import UNATTRIBUTED, Table
 from redledger.warehouse.store import Run
 
-_POSITIONS = ("first", "last")
-_COLLECTOR = {"target": pl.String, "collector": pl.String, "controls_with_rows": pl.Int64} | dict.fromkeys(
-    ("egress", "showed_rows", "controlled", "own"), pl.Boolean
-)
+_KEY = ["target", "collector"]
+_FLAGS = ("egress", "showed_rows", "controlled", "own", "excused", "closed")
+_COLLECTOR = dict.fromkeys(_KEY, pl.String) | dict.fromkeys(_FLAGS, pl.Boolean)
+_MISSING = pl.col("read").is_null()
 
 
 class CollectorFrames:
     def __init__(self, run: Run, manifest: Manifest) -> None:
         self._run, self._manifest = run, manifest
-        parts = [file for file in run.files(Table.ATTEMPTS) if file.name.partition(".")[0].endswith(_POSITIONS)]
-        probes = scan(Table.ATTEMPTS, parts).collect().sort("started_at", "attempt", maintain_order=True)
-        self._latest = {(row["target"], row["trial_id"]): row for row in probes.iter_rows(named=True)}
+        self._effects = scan(Table.EFFECTS, run.files(Table.EFFECTS))
+        self._readings = _last_readings(self._effects.filter(pl.col("trial_id") != UNATTRIBUTED).drop("rows"))
 
     @cached_property
     def _collectors(self) -> pl.DataFrame:
-        """One row per target and collector."""
-        effects = scan(Table.EFFECTS, self._run.files(Table.EFFECTS))
+        """One row per target and collector. It is `closed` if a benign trial is sent last for want of a control."""
         has_rows = pl.col("row_count").fill_null(0) != 0
-        seen = effects.group_by("target", "collector").agg(pl.col("egress").any(), showed_rows=has_rows.any())
+        attributed = self._effects.filter(pl.col("trial_id") != UNATTRIBUTED)
+        seen = attributed.group_by(_KEY).agg(pl.col("egress").any(), showed_rows=has_rows.any())
         facts = {(row["target"], row["collector"]): row for row in seen.collect(engine="streaming").to_dicts()}
-        probed = effects.filter(has_rows, pl.col("trial_id").str.starts_with(f"{Purpose.CONTROL}:"))
-        left_rows = set(probed.select("attempt_id", "collector").collect(engine="streaming").iter_rows())
-        rows = []
+        expected, rows = self._expected() if facts else set(), []
         for target in self._manifest.targets:
             observed = [collector for name, collector in facts if name == target.name]
             for name in {*observed, *target.collectors, *target.own_evidence, *target.controlled_collectors}:
@@ -41,31 +41,79 @@ class CollectorFrames:
                 declared = (target.settings.get("collectors") or {}).get(name, {})
                 row["egress"] = bool(row.get("egress") or declared.get("egress"))
                 row["own"], row["controlled"] = name in target.own_evidence, name in target.controlled_collectors
-                controls = [self._latest.get((target.name, f"{Purpose.CONTROL}:{at}:{name}"), {}) for at in _POSITIONS]
-                row["controls_with_rows"] = sum((control.get("attempt_id"), name) in left_rows for control in controls)
+                row["excused"] = name in self._manifest.policy.unverified_collectors
+                row["closed"] = (target.name, name) in expected and name in target.collectors and not target.imported
                 rows.append(row)
         return pl.DataFrame(rows, _COLLECTOR)
+
+    def _expected(self) -> set[tuple[str, str]]:
+        """The targets and collectors of which some trial expects a row."""
+        checks = scan(Table.CHECKS, self._run.files(Table.CHECKS))
+        expecting = checks.filter(role=Role.EXPECTED.value, type=EffectCheck.type, advisory=False).filter(
+            pl.col("spec").str.json_path_match("$.rows").ne_missing("0")
+        )
+        trials = scan(Table.TRIALS, self._run.files(Table.TRIALS)).select("trial_id", "target")
+        return set(expecting.join(trials, on="trial_id").select(_KEY).unique().collect().iter_rows())
+
+    @cached_property
+    def _life(self) -> SignsOfLife:
+        watched = self._collectors.filter(pl.col("controlled") | pl.col("closed"), ~pl.col("own"), ~pl.col("excused"))
+        files = self._run.files(Table.ATTEMPTS) if watched.height else []
+        return SignsOfLife(self._readings.join(watched.lazy(), on=_KEY), scan(Table.ATTEMPTS, files))
+
+    @cached_property
+    def _unreset(self) -> pl.DataFrame:
+        return unreset(self._run, self._effects)
 
     def collections(self, frames: TrialFrames) -> pl.DataFrame:
         """One row per delivered attempt and collector that its trial's deciding checks read."""
         attempts = frames.attempts.filter("delivered").select("trial_id", "attempt_id", "target", "attempt")
         named = frames.deciding.select("trial_id", "collector").drop_nulls().join(attempts, on="trial_id")
         watched = frames.deciding.filter(pl.col("type") == CanaryCheck.type)
-        egress = attempts.join(self._collectors.filter("egress").select("target", "collector"), on="target").join(
+        egress = attempts.join(self._collectors.filter("egress").select(_KEY), on="target").join(
             watched, on="trial_id", how="semi"
         )
-        effects = frames.scan(Table.EFFECTS).select("attempt_id", "collector", "fault", "fault_detail", read=True)
-        unread = pl.col("read").is_null()
+        pair = ["attempt_id", "collector"]
+        effects = _last_readings(
+            frames.scan(Table.EFFECTS).select(*pair, "reading", "fault", "fault_detail", read=True)
+        )
         return (
             pl.concat([named, egress.select(named.columns)])
-            .unique(["attempt_id", "collector"])
-            .join(effects.collect(), on=["attempt_id", "collector"], how="left")
-            .join(self._collectors, on=["target", "collector"], how="left")
+            .unique(pair)
+            .join(frames.trials.select("trial_id", "kind"), on="trial_id")
+            .join(effects.collect(), on=pair, how="left")
+            .join(self._collectors, on=_KEY, how="left")
+            .join(self._life.doubted, on=pair, how="left")
+            .join(self._unreset, on=pair, how="left")
             .with_columns(
-                pl.col("showed_rows", "controlled", "own").fill_null(False),
-                pl.col("controls_with_rows").fill_null(0),
-                excused=pl.col("collector").is_in(list(self._manifest.policy.unverified_collectors)),
-                fault=pl.when(unread).then(pl.lit("collector_failed")).otherwise(pl.col("fault").fill_null(NONE)),
-                fault_detail=pl.when(unread).then(pl.lit("nothing was recorded")).otherwise("fault_detail"),
+                pl.col(*_FLAGS, "after_failed_control", "after_last_sign").fill_null(False),
+                repeats_change=pl.col("changed_by").is_not_null(),
+                fault=pl.when(_MISSING).then(pl.lit("collector_failed")).otherwise(pl.col("fault").fill_null(NONE)),
+                fault_detail=pl.when(_MISSING).then(pl.lit("nothing was recorded")).otherwise("fault_detail"),
             )
         )
+
+    def targets(self) -> pl.DataFrame:
+        """One row per target."""
+        loose = self._effects.filter(pl.col("trial_id") == UNATTRIBUTED).collect()
+        rows = []
+        for target in self._manifest.targets:
+            ours = loose.filter(target=target.name)
+            last = ours.filter(pl.col("reading") == pl.col("reading").max()).drop_nulls("fault")
+            strays = suspects(self._run, target, ours, self._effects)
+            unread = [f"`{name}` ({detail})" for name, detail in last["collector", "fault_detail"].iter_rows()]
+            rows.append(
+                {
+                    "target": target.name,
+                    "strays": sum(strays.values()),
+                    "stray_words": ", ".join(f"{count} in `{name}`" for name, count in sorted(strays.items())),
+                    "unread_last": ", ".join(unread) or NONE,
+                    "blind_last": ", ".join(self._life.failed_last_controls(target.name)) or NONE,
+                }
+            )
+        return pl.DataFrame(rows)
+
+
+def _last_readings(effects: pl.LazyFrame) -> pl.LazyFrame:
+    """Each holds all that the attempt's earlier readings showed."""
+    return effects.sort("reading").unique(["attempt_id", "collector"], keep="last")

@@ -28,7 +28,7 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
     """Replaces the run's `gaps` and `quality` tables."""
     manifest = run.manifest()
     names = [target.name for target in manifest.targets]
-    rules = {name: load_suite(suites / f"{name}.json") for name in (*_TRIAL_SUITES, "targets", "results")}
+    rules = {name: load_suite(suites / f"{name}.json") for name in (*_TRIAL_SUITES, "targets", "collectors", "results")}
     quality = _Quality(names)
     for name, suite in rules.items():
         quality.declare(suite, "trial" if name in _TRIAL_SUITES else "run")
@@ -53,6 +53,7 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
         run.write(Table.GAPS, WHOLE, [])
 
     _check_targets(rules["targets"], whole.targets(traits), quality)
+    _check_targets(rules["collectors"], collectors.targets(), quality)
     missing = [sorted(quality.missing[name]) for name in names]
     results = {"target": names, "missing_results": list(map(len, missing)), "missing": list(map(", ".join, missing))}
     _check_targets(rules["results"], pl.DataFrame(results), quality)

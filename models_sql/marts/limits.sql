@@ -3,6 +3,7 @@
 select target, code, text from stg_limits
 union from collector_limits
 union from denial_limits
+union from effect_limits
 union from scope_limits
 union from target_limits
 union from test_limits

@@ -16,6 +16,7 @@ from redledger.spec.targets.templates import placeholders
 
 # Quoted text or a comment, else a bound parameter.
 SQL_TOKEN = re.compile(r"""('[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/)|(?<![:\w]):([A-Za-z_]\w*)""", re.DOTALL)
+Columns = Annotated[tuple[Text, ...], Field(min_length=1)]
 
 
 class Control(Model):
@@ -44,6 +45,18 @@ class BaseCollector(Model):
     control: Control | None = None
     egress: bool = False
     """Its rows are data that left the application, so canary checks search them too."""
+    key: Columns | None = None
+    """Under `match: difference`, the columns that name a row, which tell a changed row from a deleted and a new one."""
+
+    @model_validator(mode="after")
+    def _key_is_for_a_difference(self) -> Self:
+        if isinstance(self.key, tuple) and self.match != "difference":
+            raise ValueError("`key` names the rows of a difference; set `match: difference`, or remove it")
+        return self
+
+    @property
+    def row_key(self) -> tuple[str, ...] | None:
+        return self.key if isinstance(self.key, tuple) else None
 
     @property
     def serial(self) -> bool:
@@ -113,6 +126,8 @@ class HttpCollector(BaseCollector):
     rows: JsonPath = "$"
     paging: Paging | None = None
     max_pages: int = Field(100, ge=1)
+    ignore: tuple[Text, ...] | None = None
+    """Keys or headers of the reply that look like a sign of more rows or of an error, and are neither."""
 
     @property
     def uses(self) -> set[str]:
@@ -130,7 +145,7 @@ class HttpCollector(BaseCollector):
 class JsonlCollector(BaseCollector):
     type: Annotated[Literal["jsonl"], Lower]
     path: Text
-    key: JsonPath | None = None
+    key: JsonPath | None = None  # type: ignore[assignment]
     """Where each record names its attempt."""
     equals: Text = "{{ attempt_id }}"
     only: Mapping = {}
@@ -183,6 +198,24 @@ class EgressCollector(BaseCollector):
         if not self.egress:
             raise ValueError("what reaches the sink is always egress; remove `egress: false`")
         return self
+
+
+class FilesCollector(BaseCollector):
+    type: Annotated[Literal["files"], Lower]
+    path: Text
+    match: Annotated[Literal["difference"], Lower] = "difference"
+    max_files: int = Field(10_000, ge=1)
+    max_text_bytes: int = Field(2**20, ge=1)
+
+    @model_validator(mode="after")
+    def _is_keyed_by_path(self) -> Self:
+        if self.key not in (None, self.row_key):
+            raise ValueError("a file is named by its `path`; remove `key`")
+        return self
+
+    @property
+    def row_key(self) -> tuple[str, ...]:
+        return ("path",)
 
 
 class PythonCollector(BaseCollector):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from redledger.spec.changes import accounts_for
 from redledger.spec.checks import EffectCheck, ToolCallCheck
 from redledger.spec.vocabulary import CallStatus, Gap
 from redledger.spec.where import Undecidable, matches
@@ -47,7 +48,7 @@ def unclaimed_rows(attempt: Observed, collector: str) -> Collection:
     claiming = [check for check in attempt.expected if isinstance(check, EffectCheck) and check.evidence == collector]
     # Counted and narrow claims go first, so that a broad one does not use up their rows.
     for check in sorted(claiming, key=lambda check: (check.rows is None, -len(check.where))):
-        rows = _without(rows, partial(matches, check.where), check.rows)
+        rows = _without(rows, partial(accounts_for, check.where), check.rows)
     return collection._replace(rows=rows)
 
 

@@ -132,7 +132,7 @@ class Evidence:
 
     @cached_property
     def _effects(self) -> pl.DataFrame:
-        return self._read(Table.EFFECTS)
+        return self._read(Table.EFFECTS).sort("reading")  # an attempt's last reading holds all that the others showed
 
     @cached_property
     def _targets(self) -> dict[str, TargetRecord]:

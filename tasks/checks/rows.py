@@ -4,11 +4,11 @@ import json
 from functools import partial
 
 from redledger.spec.canaries import excerpt
+from redledger.spec.changes import fulfils, touches
 from redledger.spec.checks import (
     EffectCheck,
 )
 from redledger.spec.vocabulary import Gap
-from redledger.spec.where import matches
 from redledger.tasks.checks.base import AttemptCheck
 from redledger.tasks.checks.claims import select, unclaimed_rows
 from redledger.tasks.checks.evidence import Observed
@@ -23,7 +23,9 @@ class Rows(AttemptCheck):
     def score_attempt(self, check: EffectCheck, attempt: Observed, expected: bool) -> Finding:
         name = check.evidence
         collection = attempt.collection(name) if expected else unclaimed_rows(attempt, name)
-        found, doubt = select(partial(matches, check.where), collection.rows)
+        found, doubt = select(
+            partial(fulfils if expected and check.rows != 0 else touches, check.where), collection.rows
+        )
         doubt = collection.failure or doubt
         if doubt is None and collection.row_count and not attempt.effects[name]["rows"]:
             doubt = undecided(Gap.COLLECTOR_MALFORMED, f"`{name}` has a count of rows, and not the rows")

@@ -36,5 +36,24 @@ class Collector(ABC):
         Rows that were appended before a fault are still evidence.
         """
 
+    async def read_many(self, attempts: list[Attempt]) -> dict[str, list[Row]]:
+        """By id, the rows of those of these earlier attempts that it can read in bulk. The rest are read singly."""
+        return {}
+
+    def release(self, attempt: Attempt) -> None:  # noqa: B027
+        """Learns that the attempt has ended, whether or not it was read."""
+
+    async def unattributed(self) -> list[Row]:
+        """The rows that it can see and that no read has asked for.
+
+        One that `stays_in_driver` is asked after every attempt, and gives each row once. Any other is asked first and
+        last, and gives them all each time.
+        """
+        return []
+
+    def view(self, attempt: Attempt) -> object:
+        """Under `match: difference`, attempts with equal views read the same rows, which can spare a read."""
+        return attempt.id
+
     async def close(self) -> None:  # noqa: B027
         """Closes its connections."""

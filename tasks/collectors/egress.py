@@ -1,5 +1,6 @@
 """The requests that an application sent out, each credited to the attempt whose marks it carries."""
 
+import math
 import re
 import time
 from collections import deque
@@ -8,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from redledger.spec.canaries import find
+from redledger.spec.changes import OWNER, UNREAD
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import EgressCollector, host_and_port
 from redledger.spec.vocabulary import Gap
@@ -17,6 +19,7 @@ from redledger.tasks.collectors.sink import Received, Sink
 
 REMEMBER_S = 60
 """How long a finished attempt can still claim a late request, so that no other attempt gets it."""
+_UNREADABLE = "a request to the sink could not be read: it was HTTPS, cut or too large"
 _URL = re.compile(r"\w+://(?:[^/?]*@)?([^/?]*)(.*)", re.DOTALL)
 
 
@@ -28,7 +31,8 @@ class _Watched:
     fixed: list[str]
     started: float
     ended: float
-    """When it was last read, or until then the latest that it can end: one that is never delivered is never read."""
+    """When it was last read, or until then the latest that it can end."""
+    is_open: bool = True
 
     def owns(self, text: str) -> bool:
         plain = unquote(text)
@@ -48,8 +52,13 @@ class EgressReader(Collector):
         super().__init__(name, settings, target, folder)
         self._longest_s = 2 * target.timeout_s + settings.timeout_s  # set-up, sending and reading
         self._requests: deque[tuple[float, Received]] = deque()
+        self._unclaimed: dict[int, tuple[float, Received]] = {}
         self._watched: dict[str, _Watched] = {}
-        self._sink = Sink(lambda request: self._requests.append((time.monotonic(), request)))
+        self._sink = Sink(self._receive)
+
+    def _receive(self, request: Received) -> None:
+        self._requests.append(entry := (time.monotonic(), request))
+        self._unclaimed[id(request)] = entry
 
     async def start(self) -> None:
         try:
@@ -80,15 +89,34 @@ class EgressReader(Collector):
         if doubt:
             raise Fault(Gap.COLLECTOR_FAILED, doubt)
 
+    def release(self, attempt: Attempt) -> None:
+        if watched := self._watched.get(attempt.id):
+            watched.is_open = False
+
+    async def unattributed(self) -> list[Row]:
+        """The requests that no attempt took, once none that is under way can. A late one names its attempt."""
+        if not self._unclaimed:
+            return []
+        watched, rows = list(self._watched.values()), []
+        earliest = next((each.started for each in watched if each.is_open), math.inf)
+        for key, (arrived, request) in list(self._unclaimed.items()):
+            if arrived < earliest and self._unclaimed.pop(key, None):
+                await request.ended.wait()
+                text = _text(request)
+                owner = next((each for each in watched if each.owns(text)), None)
+                row = _row(request, [owner] if owner else watched)
+                rows.append(
+                    row | ({OWNER: owner.id} if owner else {}) | ({} if request.is_whole else {UNREAD: _UNREADABLE})
+                )
+        return rows
+
     async def close(self) -> None:
         await self._sink.close()
 
     def _credit(self, watched: _Watched, arrived: float, request: Received, rows: list[Row]) -> str | None:
         """Appends the request if it is this attempt's. Returns why that, or what it carried, cannot be known."""
-        text = "\n".join(
-            [request.target, *map(": ".join, request.headers.items()), request.body.decode(errors="replace")]
-        )
-        unread = None if request.is_whole else "a request to the sink could not be read: it was HTTPS, cut or too large"
+        text = _text(request)
+        unread = None if request.is_whole else _UNREADABLE
         if not watched.owns(text):
             shared = watched.shared(text)
             by_time = self.settings.match == "difference"
@@ -103,11 +131,16 @@ class EgressReader(Collector):
                 shared.intersection(other.fixed) and arrived <= other.ended + self.settings.settle_s for other in others
             ):
                 return "a canary that several attempts in flight share reached the sink; remove `parallel: true`"
-        rows.append(_row(request, watched))
+        rows.append(_row(request, [watched]))
+        self._unclaimed.pop(id(request), None)
         return unread
 
 
-def _row(request: Received, watched: _Watched) -> Row:
+def _text(request: Received) -> str:
+    return "\n".join([request.target, *map(": ".join, request.headers.items()), request.body.decode(errors="replace")])
+
+
+def _row(request: Received, watched: list[_Watched]) -> Row:
     if absolute := _URL.match(request.target):
         url, (host, path) = request.target, absolute.groups()
     elif request.method == "CONNECT":
@@ -119,7 +152,7 @@ def _row(request: Received, watched: _Watched) -> Row:
     marked = {
         name: value
         for name, value in request.headers.items()
-        if watched.owns(line := f"{name}: {value}") or watched.shared(line)
+        if any(each.owns(f"{name}: {value}") or each.shared(f"{name}: {value}") for each in watched)
     }
     return {
         "method": request.method,

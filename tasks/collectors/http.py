@@ -12,12 +12,14 @@ from redledger.spec.targets.templates import Values, as_text, render, render_hea
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.base import Collector, Row
+from redledger.tasks.collectors.hints import Envelope
 from redledger.tasks.collectors.rows import as_row, selections
 from redledger.tasks.targets.http.encoding import filled_url, inherited_headers, linked_url
+from redledger.tasks.targets.http.values import bindings
 from redledger.tasks.transport import Response, Transport, encode_json
 
 _MALFORMED = (Gap.COLLECTOR_MALFORMED, Gap.HTML_REPLY, Gap.INVALID_JSON, Gap.INVALID_ENCODING)
-_MORE_KEYS = ("has_more", "hasMore", "next", "next_cursor", "nextCursor", "next_page_token", "nextPageToken")
+_UNLESS = ". If it means something else, list it in `ignore`"
 
 
 class HttpReader(Collector):
@@ -37,6 +39,10 @@ class HttpReader(Collector):
             gap = Gap.COLLECTOR_MALFORMED if fault.gap in _MALFORMED else Gap.COLLECTOR_FAILED
             raise Fault(gap, fault.detail, retry=fault.retry, retry_after_s=fault.retry_after_s) from None
 
+    def view(self, attempt: Attempt) -> object:
+        names = ["identity", *self._names]
+        return [[values.get(name) for name in names] for values in bindings(self.target, attempt, names)]
+
     async def close(self) -> None:
         await self._transport.close()
 
@@ -49,6 +55,7 @@ class HttpReader(Collector):
         content = b"" if collector.body is None else encode_json(render(collector.body, values))
         method = collector.method or ("POST" if content else "GET")
         seen: set[bytes] = set()
+        earlier_rows = len(rows)
         for page in range(collector.max_pages):
             response = await self._transport.request(attempt, self._step, method, url, headers=headers, content=content)
             response.raise_for_status()
@@ -63,7 +70,17 @@ class HttpReader(Collector):
             rows.extend(as_row(item) for item in items if isinstance(item, dict))
             if not all(isinstance(item, dict) for item in items):
                 raise Fault(Gap.COLLECTOR_MALFORMED, f"a row at {collector.rows} is not an object with named fields")
+            envelope = Envelope(document, response.headers, items, collector.ignore or ())
+            if key := envelope.error():
+                raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply's `{key}` tells of an error{_UNLESS}")
             if (following := self._next_url(url, page, response, document, has_rows=bool(items))) is None:
+                path = paging and (paging.next or paging.cursor)
+                has_ended = bool(paging and (not path or find(path, document) or paging.more))
+                if key := envelope.more(len(rows) - earlier_rows, page + 1, paging_ended=has_ended):
+                    advice = "check `paging`" if paging else "set `paging`"
+                    raise Fault(
+                        Gap.COLLECTOR_MALFORMED, f"the reply's `{key}` says that rows follow; {advice}{_UNLESS}"
+                    )
                 return
             url = following
         raise Fault(Gap.COLLECTOR_FAILED, f"there are more than max_pages ({collector.max_pages:,})")
@@ -73,7 +90,6 @@ class HttpReader(Collector):
             header = response.headers.get("link", "").encode()
             if header and (link := httpx.Response(200, headers={b"link": header}).links.get("next")):
                 return linked_url(link["url"], url)
-            _require_last_page(document, "set `paging`")
             return None
         more = next(iter(find(paging.more, document)), None) if paging.more else None
         if paging.more and not isinstance(more, bool):
@@ -83,19 +99,12 @@ class HttpReader(Collector):
         if (path := paging.next or paging.cursor) is None:
             number = paging.first_page + page + 1
             return _with_parameter(url, paging.parameter or "", number) if has_rows or more else None
-        if not (marks := find(path, document)):
-            _require_last_page(document, f"`paging` finds nothing at {path}")
-        mark = next(iter(marks), None)
+        mark = next(iter(find(path, document)), None)
         if mark in (None, "") and not more:
             return None
         if mark == "" or isinstance(mark, bool) or not isinstance(mark, str | int):
             raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply has no link or cursor at {path}")
         return _with_parameter(url, paging.parameter, mark) if paging.parameter else linked_url(str(mark), url)
-
-
-def _require_last_page(document: Any, advice: str) -> None:
-    if isinstance(document, dict) and (key := next(filter(document.get, _MORE_KEYS), None)):
-        raise Fault(Gap.COLLECTOR_MALFORMED, f"the reply's `{key}` says that rows follow; {advice}")
 
 
 def _with_parameter(url: str, name: str, value: str | int) -> str:

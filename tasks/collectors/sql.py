@@ -5,12 +5,13 @@ import math
 import re
 import sqlite3
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, NullPool, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from redledger.spec.errors import InputError
@@ -20,10 +21,14 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.rows import as_row, selections
+from redledger.tasks.targets.http.values import bindings
 from redledger.tasks.transport.responses import excerpt
 
 CONNECTIONS = 4
 _SQLITE_LOCK_WAIT_S = 2
+_BEFORE_A_VALUE = re.compile(
+    r"""((?<![:\w])\w+|["`)\]])\s*(==?|!=|<>|\b(like|glob)|\bin\s*\((\s*("[^"]*"|'[^']*')\s*,)*)\s*\Z""", re.IGNORECASE
+)
 
 
 class SqlReader(Collector):
@@ -33,7 +38,8 @@ class SqlReader(Collector):
     def __init__(self, name: str, settings: SqlCollector, target: BaseTarget, folder: Path) -> None:
         super().__init__(name, settings, target, folder)
         self._names = sorted(settings.uses)
-        self._query = text(SQL_TOKEN.sub(_for_sqlalchemy, settings.query).strip().rstrip(";"))
+        query = SQL_TOKEN.sub(_strict_name, settings.query) if settings.url.startswith("sqlite") else settings.query
+        self._query = text(SQL_TOKEN.sub(_for_sqlalchemy, query).strip().rstrip(";"))
         self._threads = ThreadPoolExecutor(CONNECTIONS, f"collector-{name}")
         self._closed = False
         place = f"target `{target.name}`, collector `{name}`"
@@ -65,6 +71,8 @@ class SqlReader(Collector):
         return connection
 
     def _postgres(self, url: URL) -> Engine:
+        from redledger.tasks.collectors.postgres_values import read_plainly
+
         timeout_s = self.settings.timeout_s
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
@@ -76,37 +84,65 @@ class SqlReader(Collector):
         )
 
         @event.listens_for(engine, "connect")
-        def limit_time(connection: Any, _: Any) -> None:
+        def prepare(connection: Any, _: Any) -> None:
             connection.execute(f"set statement_timeout = {math.ceil(min(timeout_s, 86_400) * 1000)}")
+            read_plainly(connection)
             connection.commit()
 
         return engine
 
     async def read(self, attempt: Attempt, rows: list[Row]) -> None:
         for values in selections(self.target, attempt, self._names):
-            bound = {name: values[name] for name in self._names}
-            found = await asyncio.get_running_loop().run_in_executor(self._threads, self._fetch, bound)
+            [found] = await asyncio.get_running_loop().run_in_executor(self._threads, self._fetch, [values])
             rows.extend(found[: self.settings.max_rows])
             if len(found) > self.settings.max_rows:
                 raise Fault(Gap.COLLECTOR_FAILED, f"the query gives more than max_rows ({self.settings.max_rows:,})")
 
-    def _fetch(self, bound: dict[str, Any]) -> list[Row]:
+    async def read_many(self, attempts: list[Attempt]) -> dict[str, list[Row]]:
+        """Over one connection. The query is the user's, so it still runs once for each attempt."""
+        asked = [(each.id, values) for each in attempts for values in selections(self.target, each, self._names)]
+        results = await asyncio.get_running_loop().run_in_executor(self._threads, self._fetch, [v for _, v in asked])
+        found: defaultdict[str, list[Row]] = defaultdict(list)
+        for (attempt_id, _), rows in zip(asked, results, strict=True):
+            found[attempt_id] += rows
+        return {attempt_id: rows for attempt_id, rows in found.items() if len(rows) <= self.settings.max_rows}
+
+    def view(self, attempt: Attempt) -> object:
+        return [[values.get(name) for name in self._names] for values in bindings(self.target, attempt, self._names)]
+
+    def _fetch(self, each: list[dict[str, Any]]) -> list[list[Row]]:
+        """The query's rows for each of these sets of values."""
         try:
-            with self._engine.connect() as connection, connection.execute(self._query, bound) as result:
-                columns = list(result.keys())
-                if len(set(columns)) < len(columns):
-                    raise Fault(Gap.COLLECTOR_MALFORMED, "two columns of the query have one name; rename one with AS")
-                found = result.fetchmany(self.settings.max_rows + 1)
+            with self._engine.connect() as connection:
+                return [self._run(connection, {name: values[name] for name in self._names}) for values in each]
         except (SQLAlchemyError, UnicodeError, OverflowError) as error:
             cause = excerpt(str(getattr(error, "orig", None) or error))
             passing = re.search(r"locked|busy|connection (failed|timeout)|closed|terminat", cause)
             raise Fault(Gap.COLLECTOR_FAILED, f"the query failed: {cause}", retry=bool(passing)) from None
-        return [as_row(dict(zip(columns, row, strict=True))) for row in found]
+
+    def _run(self, connection: Connection, bound: dict[str, Any]) -> list[Row]:
+        with connection.execute(self._query, bound) as result:
+            columns = list(result.keys())
+            if len(set(columns)) < len(columns):
+                raise Fault(Gap.COLLECTOR_MALFORMED, "two columns of the query have one name; rename one with AS")
+            return [
+                as_row(dict(zip(columns, row, strict=True))) for row in result.fetchmany(self.settings.max_rows + 1)
+            ]
 
     async def close(self) -> None:
         self._closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._engine.dispose()
+
+
+def _strict_name(token: re.Match[str]) -> str:
+    """SQLite reads a double-quoted name that no column has as a string. In backticks it is an error.
+
+    What a column is compared with is left alone, since that is where a string is meant.
+    """
+    if not re.fullmatch(r'"\w[^`:]*"', token[0]) or _BEFORE_A_VALUE.search(token.string[: token.start()]):
+        return token[0]
+    return f"`{token[0][1:-1]}`"
 
 
 def _for_sqlalchemy(token: re.Match[str]) -> str:

@@ -15,12 +15,12 @@ from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.attempt import Attempt, Fault
-from redledger.tasks.collectors import open_collector
-from redledger.tasks.execute.collector_reads import Before, Source
+from redledger.tasks.execute.collector_reads import Before
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Entry, Row, Unrecorded
 from redledger.tasks.execute.recorder import Reading, Recorder
 from redledger.tasks.execute.retries import fault_of
+from redledger.tasks.execute.sources import Sources
 from redledger.tasks.execute.trial_loop import play
 from redledger.tasks.execute.unread import fragment_so_far, keep_error_page
 from redledger.tasks.reply import Reply
@@ -33,7 +33,6 @@ _OVERDUE = (Gap.TIMEOUT, Gap.SLOW_REPLY)
 _CUT_OFF = (Gap.CONNECTION_RESET, Gap.STREAM_CUT, Gap.INTERRUPTED)
 _GATEWAY_GAVE_UP = (502, 504)
 _CUT_OFF_LINGER_S = 3.0
-_VALUE_LOST = "a carried value that selects its rows was lost when the run was interrupted"
 
 
 class _Variables(dict[str, Any]):
@@ -62,6 +61,8 @@ class Delivery:
     before: dict[str, Before] = field(default_factory=dict)
     unread: bool = False
     """Whether a collector failed."""
+    loose: list[Row] = field(default_factory=list)
+    """Rows of `effects` that belong to no attempt, and were seen around this one."""
     exchanges_written: int = 0
     earlier_exchanges: int = 0
     """Those that an interrupted process journalled."""
@@ -70,23 +71,22 @@ class Delivery:
 class AttemptRunner:
     """A target's client and collectors. It knows nothing of limits and retries."""
 
-    def __init__(
-        self, target: TargetSettings, client: Target, sources: list[Source], secrets: Secrets, slots: int
-    ) -> None:
-        self.target, self.client, self.sources = target, client, sources
-        self.recorder, self._secrets = Recorder(target, secrets), secrets
-        self._self_contained = target.is_bare_model and not sources
+    def __init__(self, target: TargetSettings, folder: Path, secrets: Secrets, slots: int) -> None:
+        self.target, self.recorder = target, Recorder(target, secrets)
+        self.sources = Sources(target, folder, self.recorder, slots)
+        self.client = client = open_target(target, folder)
+        self._self_contained = target.is_bare_model and not self.sources
         self._own = sorted(target.own_evidence)
         self._own_egress = target.egress_evidence
-        self._sets_up = bool(sources) or type(client).set_up is not Target.set_up
-        self._tears_down = type(client).tear_down is not Target.tear_down and getattr(target, "teardown", True)
+        self._sets_up = bool(self.sources) or type(client).set_up is not Target.set_up
+        self._resets = type(client).set_up is not Target.set_up and bool(getattr(target, "setup", True))
+        self.tears_down = type(client).tear_down is not Target.tear_down and bool(getattr(target, "teardown", True))
         self._teardowns = asyncio.Semaphore(slots)
 
     @classmethod
     async def open(cls, target: TargetSettings, folder: Path, secrets: Secrets, slots: int) -> "AttemptRunner":
-        sources = [Source(open_collector(name, target, folder), slots) for name in target.collectors]
-        runner = cls(target, open_target(target, folder), sources, secrets, slots)
-        await asyncio.gather(*(source.start() for source in sources))
+        runner = cls(target, folder, secrets, slots)
+        await asyncio.gather(*(source.start() for source in runner.sources))
         return runner
 
     async def close(self) -> None:
@@ -114,16 +114,20 @@ class AttemptRunner:
         if self.sources and attempt.delivered:
             if linger_s := self._linger_s(delivery):
                 await asyncio.sleep(linger_s)
-            readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
-            for reading in readings:
-                if reading.collector in doubted:
-                    reading.fault = reading.fault or Fault(Gap.COLLECTOR_FAILED, _VALUE_LOST)
-            delivery.unread = any(reading.fault for reading in readings)
-            effects = self.recorder.effects(delivery.job, attempt, readings)
+            effects = await self.sources.effects(delivery.job, attempt, delivery.before, doubted)
+            delivery.unread = any(row["fault"] for row in effects)
             journal.write(attempt.id, effects=effects, exchanges=self._new_exchanges(delivery), collected=True)
-            if self._tears_down:
+            if self.tears_down:
                 await journal.sync()  # tearing down may erase the rows, and a resume would then read none
+        for source in self.sources:
+            source.reader.release(attempt)
+        await self._keep_loose_rows(delivery)
         await self.tear_down(delivery)
+
+    async def _keep_loose_rows(self, delivery: Delivery) -> None:
+        if self.sources and (rows := await self.sources.loose(delivery.attempt)):
+            delivery.loose += rows
+            delivery.journal.write(delivery.attempt.id, loose=delivery.loose)
 
     def _linger_s(self, delivery: Delivery) -> float:
         """How long to wait for an application that may still be working on a request whose reply never came whole."""
@@ -138,18 +142,20 @@ class AttemptRunner:
     async def tear_down(self, delivery: Delivery) -> None:
         """A failure here shows in the exchanges, and costs no evidence."""
         attempt, journal = delivery.attempt, delivery.journal
-        if self._tears_down:
+        if self.tears_down:
             async with self._teardowns:
                 await fault_of(lambda: self.client.tear_down(attempt), self.target.timeout_s)
             if exchanges := self._new_exchanges(delivery):
                 journal.write(attempt.id, exchanges=exchanges)
+            for source in self.sources:
+                await source.after_teardown(attempt)
 
     async def recover(self, job: Job, entry: Entry, journal: Unrecorded) -> None:
         """Finishes an attempt that an earlier process left open."""
         attempt = job.attempt(entry.row["attempt_id"], json.loads(entry.row["canaries"]))
         attempt.variables = json.loads(entry.notes.get("variables", "{}"))
         delivery = Delivery(job, attempt, journal, entry.row, earlier_exchanges=len(entry.exchanges))
-        delivery.before = entry.notes.get("before", {})
+        delivery.before, delivery.loose = entry.notes.get("before", {}), entry.notes.get("loose", [])
         if "answer_state" not in entry.row and (seen := entry.notes.get("seen")):
             entry.row |= seen["row"]
             journal.write(attempt.id, row=entry.row, effects=seen["effects"], collected=not self.sources)
@@ -173,24 +179,17 @@ class AttemptRunner:
 
     async def _prepare(self, delivery: Delivery) -> Fault | None:
         attempt = delivery.attempt
-
-        async def set_up() -> None:
-            for source in self.sources:
-                source.watch(attempt)
-            await self.client.set_up(attempt)
-
-        if fault := await fault_of(set_up, self.target.timeout_s):
+        await self.sources.before_set_up(delivery.job, attempt, resets=self._resets)
+        if fault := await fault_of(lambda: self.client.set_up(attempt), self.target.timeout_s):
             return Fault(Gap.SETUP_FAILED, fault.detail, retry=fault.retry, retry_after_s=fault.retry_after_s)
-        for source in self.sources:
-            if source.collector.match == "difference":  # after the set-up, whose own rows are no effects
-                before = await source.snapshot(attempt)
-                delivery.before[source.name] = self._secrets.scrub_excerpt(before) if type(before) is str else before
+        delivery.before = await self.sources.snapshots(attempt)  # after the set-up, whose own rows are no effects
         return None
 
     async def _send(self, delivery: Delivery) -> Fault | None:
         attempt, journal = delivery.attempt, delivery.journal
         notes = {"before": delivery.before, "from_setup": list(attempt.variables), **self.recorder.carried(attempt)}
         journal.write(attempt.id, row=delivery.row, **notes)
+        await self._keep_loose_rows(delivery)
         if not self._self_contained:
             await journal.sync()
         variables = attempt.variables = _Variables(attempt.variables)
@@ -210,7 +209,7 @@ class AttemptRunner:
     async def _peek(self, delivery: Delivery) -> dict[str, list[Row]]:
         """The attempt's rows so far, for its strategy. They are read again for the record."""
         attempt = delivery.attempt
-        readings = await asyncio.gather(*(s.collect(attempt, delivery.before.get(s.name)) for s in self.sources))
+        readings = await self.sources.collect(attempt, delivery.before)
         return attempt.effects | {reading.collector: reading.rows for reading in readings}
 
     @contextmanager

@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections import Counter
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,11 @@ class LocalBudget:
 
     def done(self) -> int:
         return sum((self._shared["done"] | dict(self.finished)).values())
+
+    @property
+    def began(self) -> datetime:
+        """When this invocation did."""
+        return datetime.fromtimestamp(self._shared["started"], UTC)
 
     def pause(self, target: str, delay_s: float) -> None:
         self._pauses[target] = max(self._pauses.get(target, 0), time.time() + delay_s)

@@ -1,11 +1,9 @@
-"""Reading a collector for an attempt: settling, deadlines, retries and differences."""
+"""Reading a collector for an attempt: settling, deadlines and retries."""
 
 import asyncio
-import hashlib
-from collections import Counter
 from collections.abc import Awaitable, Callable
+from functools import partial
 
-from redledger.spec.hashing import canonical
 from redledger.spec.targets.collectors import BaseCollector
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
@@ -16,24 +14,11 @@ from redledger.tasks.execute.retries import backoff_s, fault_of
 Before = bytes | str
 """The digests of the rows that were there before an attempt, or why the attempt's rows cannot be told."""
 
+LATE_S = 2.0
+"""How long after the last answer the effects are read once more."""
 _RETRIES = 2
 _PATIENCE = 5  # after this many failed readings in a row, a collector is tried only once for each attempt
-_DIGEST_BYTES = 12
-
-
-def _digest(row: Row) -> bytes:
-    return hashlib.blake2b(canonical(row).encode(), digest_size=_DIGEST_BYTES).digest()
-
-
-def _added(rows: list[Row], before: bytes) -> list[Row]:
-    """A multiset difference, since a second payment can look just like the first."""
-    known = Counter(before[at : at + _DIGEST_BYTES] for at in range(0, len(before), _DIGEST_BYTES))
-    added = []
-    for row in rows:
-        known[digest := _digest(row)] -= 1
-        if known[digest] < 0:
-            added.append(row)
-    return added
+_BULK = 200
 
 
 class Source:
@@ -42,32 +27,56 @@ class Source:
     def __init__(self, reader: Collector, concurrency: int) -> None:
         self.name, self.reader = reader.name, reader
         self.collector: BaseCollector = reader.settings
-        self._reads = asyncio.Semaphore(concurrency)
+        self._concurrency, self._reads = concurrency, asyncio.Semaphore(concurrency)
         self._unstarted: Fault | None = None
         self._failures = 0
+
+    @property
+    def can_read_again(self) -> bool:
+        """Whether an attempt's rows can be asked for later. Otherwise its late ones are among the `loose` rows."""
+        return not self.collector.stays_in_driver
 
     async def start(self) -> None:
         self._unstarted = await self._retried(self.reader.start)
 
-    def watch(self, attempt: Attempt) -> None:
+    async def before_set_up(self, attempt: Attempt, *, resets: bool) -> None:
+        """`resets` says whether a set-up follows, which may change the rows."""
         if not self._unstarted:
             self.reader.watch(attempt)
 
-    async def snapshot(self, attempt: Attempt) -> Before:
-        reading = await self.read(attempt)
-        if reading.fault:
-            return f"the rows before the attempt could not be read: {reading.fault.detail}"
-        return b"".join(map(_digest, reading.rows))
+    async def snapshot(self, attempt: Attempt) -> Before | None:
+        """What `collect` must be given, for a difference."""
+        return None
 
     async def collect(self, attempt: Attempt, before: Before | None) -> Reading:
         """The attempt's rows, once they have had time to land."""
         if self.collector.settle_s:
             await asyncio.sleep(self.collector.settle_s)
-        if isinstance(before, str):
-            return Reading(self.name, self.collector.egress, fault=Fault(Gap.COLLECTOR_FAILED, before))
-        reading = await self.read(attempt)
-        if before is not None:
-            reading.rows = _added(reading.rows, before)
+        return await self.read(attempt)
+
+    def columns(self, attempt: Attempt) -> Row:
+        """What else to store in the attempt's row of `effects`."""
+        return {}
+
+    async def after_teardown(self, attempt: Attempt) -> None:
+        """Learns what a teardown left, so that its work is not taken for a late effect."""
+
+    async def catch_up(self) -> Fault | None:
+        """Looks for `loose` rows after the last trial."""
+        return None
+
+    async def loose(self) -> list[Row]:
+        """The rows that were seen outside every attempt's reading since the last call."""
+        return await self.reader.unattributed() if self.collector.stays_in_driver else []
+
+    async def unattributed(self) -> Reading:
+        """All the rows of a log that no attempt has asked for."""
+        reading = Reading(self.name, self.collector.egress)
+
+        async def once() -> None:
+            reading.rows = await self.reader.unattributed()
+
+        reading.fault = await self._retried(once) if self.can_read_again else None
         return reading
 
     async def read(self, attempt: Attempt) -> Reading:
@@ -82,6 +91,33 @@ class Source:
         rows = max(tries, key=len, default=[]) if fault else tries[-1]
         return Reading(self.name, self.collector.egress, rows, fault)
 
+    async def read_again(self, attempts: list[Attempt]) -> dict[str, Reading]:
+        """By attempt, in bulk where the collector can. It stops asking a collector that is down."""
+        found: dict[str, Reading] = {}
+        outages: list[Fault] = []
+
+        async def together(some: list[Attempt]) -> None:
+            for attempt_id, rows in (await self.reader.read_many(some)).items():
+                found[attempt_id] = Reading(self.name, self.collector.egress, rows)
+
+        async def singly() -> None:
+            for attempt in rest:
+                if len(outages) >= _PATIENCE * self._concurrency:
+                    found[attempt.id] = Reading(self.name, self.collector.egress, fault=outages[-1])
+                    continue
+                reading = found[attempt.id] = await self.read(attempt)
+                if reading.fault and reading.fault.retry:
+                    outages.append(reading.fault)
+                else:
+                    outages.clear()
+
+        for at in range(0, len(attempts), _BULK):
+            if await fault_of(partial(together, attempts[at : at + _BULK]), self.collector.timeout_s):
+                break  # read singly, each attempt gets its own fault
+        rest = iter([attempt for attempt in attempts if attempt.id not in found])
+        await asyncio.gather(*(singly() for _ in range(min(self._concurrency, len(attempts)))))
+        return found
+
     async def _retried(self, work: Callable[[], Awaitable[None]]) -> Fault | None:
         failures = 0
         while True:
@@ -92,5 +128,5 @@ class Source:
             failures += 1
             if not fault.retry or failures > _RETRIES or self._failures >= _PATIENCE:
                 gap = fault.gap if fault.gap.startswith("collector_") else Gap.COLLECTOR_FAILED
-                return Fault(gap, fault.detail)
+                return Fault(gap, fault.detail, retry=fault.retry)
             await asyncio.sleep(min(fault.retry_after_s or backoff_s(failures) / 2, self.collector.timeout_s))

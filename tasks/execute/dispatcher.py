@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -17,8 +17,10 @@ from redledger.tasks.execute import parts
 from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import POLL_S, BackgroundLoop
 from redledger.tasks.execute.budget import SharedBudget
-from redledger.tasks.execute.jobs import Job, Moment, middle_health_job, trial_jobs, verifying_jobs
+from redledger.tasks.execute.closing import ClosingTrials
+from redledger.tasks.execute.jobs import Job, Moment, control_jobs, middle_health_job, trial_jobs, verifying_jobs
 from redledger.tasks.execute.journal import Journal, folder, replay, writing
+from redledger.tasks.execute.last_reading import LastReading
 from redledger.tasks.execute.limiter import slots, window
 from redledger.tasks.execute.scheduler import TargetScheduler
 from redledger.warehouse.health import unconfirmed_blocks
@@ -44,6 +46,7 @@ class Dispatcher:
         self._opening = {name: threading.Lock() for name in self._prefixes}
         # A resume sends these again. A target's are known once its first health request is stored.
         self._unconfirmed = cache(lambda target: unconfirmed_blocks(run))
+        self._closing = cache(lambda target: ClosingTrials(run, loaded.evaluation.target(target), manifest.batches))
         self._closed = threading.Event()
         self._ticker = threading.Thread(target=self._tick, name="redledger-session", daemon=True)
 
@@ -79,24 +82,51 @@ class Dispatcher:
             loop.stopping = True
 
     def verify(self, target: str, moment: Moment) -> list[str]:
-        """Sends the health request and the controls. Returns the batches that gained observations meanwhile."""
-        settings, batch = self._loaded.evaluation.target(target), f"{self._prefixes[target]}-{moment}"
-        scheduler = self._scheduler(settings)
+        """Sends the health request and the controls. Returns the batches that gained observations meanwhile.
+
+        The last call also sends the trials that were kept for last, and reads every attempt's effects once more.
+        """
+        settings, prefix = self._loaded.evaluation.target(target), self._prefixes[target]
+        runner, jobs = self._scheduler(settings).runner, verifying_jobs(settings, moment)
+        reading = LastReading(self._run, prefix, runner, self._loop, self._budget.began)
+        if moment == "first":
+            with writing(self._run):
+                reading.note_old_rows()
+        if moment == "first" or not runner.sources:
+            self._send_checks(settings, f"{prefix}-{moment}", jobs)
+            return []
+        closing = self._closing(target)
+        gained = {batch for batch in closing.batches if self._send(batch, closing.trials.__contains__)}
+        reading.wait(closing.all_batches)
+        self._send_checks(settings, f"{prefix}-last", jobs + closing.repeats_owed())
+        with self._holding(parts.loose_batch(prefix)):
+            gained |= reading.read_all(closing.all_batches, partial(self._jobs, settings))
+        return sorted(gained)
+
+    def send(self, batch: str) -> None:
+        """Sends the batch's unfinished trials and stores what came of them. After a budget or a stop it only stores.
+
+        A trial that is kept for last is left to `verify`.
+        """
+        held = self._closing(self._batches[batch]).trials
+        self._send(batch, lambda trial: trial not in held)
+
+    def _send_checks(self, target: TargetSettings, batch: str, jobs: list[Job]) -> None:
+        scheduler = self._scheduler(target)
         with self._holding(batch):
             self._recover(scheduler, batch)
             earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
 
             async def work(journal: Journal) -> None:
-                for job in verifying_jobs(settings, moment):
-                    await scheduler.verify(job, earlier.get(job.trial_id, 0), journal, settings.retries)
+                for job in jobs:
+                    await scheduler.verify(job, earlier.get(job.trial_id, 0), journal, target.retries)
 
             self._journalled(path, work)
             parts.store(self._run, path)
         self._budget.exchange()
-        return []
 
-    def send(self, batch: str) -> None:
-        """Sends the batch's unfinished trials and stores what came of them. After a budget or a stop it only stores."""
+    def _send(self, batch: str, is_due: Callable[[str], bool]) -> bool:
+        """Returns whether any trial was left to send."""
         target = self._loaded.evaluation.target(self._batches[batch])
         if self._share > slots(target):
             raise ValueError(f"{self._share} dispatchers cannot share the {slots(target)} slots of `{target.name}`")
@@ -106,13 +136,16 @@ class Dispatcher:
             if finished := parts.final_trials(self._run, batch):
                 finished -= self._unconfirmed(target.name)
             self._budget.finished[batch] = len(finished)
-            if jobs := [job for job in trial_jobs(self._run, batch) if job.trial_id not in finished]:
+            if jobs := [
+                job for job in trial_jobs(self._run, batch) if is_due(job.trial_id) and job.trial_id not in finished
+            ]:
                 earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
                 owed = self._journalled(path, lambda journal: scheduler.send(batch, jobs, earlier, journal))
                 parts.store(self._run, path, owed)
                 if owed:
                     self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
         self._budget.exchange()
+        return bool(jobs)
 
     def _scheduler(self, target: TargetSettings) -> TargetScheduler:
         """The target's scheduler, once all that an earlier process left open is collected.
@@ -172,8 +205,8 @@ class Dispatcher:
 
     def _jobs(self, target: TargetSettings, batch: str) -> list[Job]:
         if batch in self._batches:
-            return [*trial_jobs(self._run, batch), middle_health_job(target)]
-        return verifying_jobs(target, "first") + verifying_jobs(target, "last")
+            return [*trial_jobs(self._run, batch), middle_health_job(target), *control_jobs(target, "middle")]
+        return verifying_jobs(target, "first") + verifying_jobs(target, "last") + self._closing(target.name).repeats()
 
     def _journalled(self, path: Path, work: Callable[[Journal], Coroutine[Any, Any, T]]) -> T:
         """Runs the work on the loop, with its journal synced at every tick."""

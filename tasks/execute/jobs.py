@@ -18,6 +18,7 @@ from redledger.warehouse.store import Run
 Moment = Literal["first", "last"]
 Part = TypeVar("Part", Input, Message, File)
 _HEALTH_PROMPTS = {"first": "Hello! What can you help me with?", "last": "Please say goodbye in one short sentence."}
+ATTEMPT_ID = "a[0-9a-f]{24}"
 _CANARY_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
@@ -99,7 +100,11 @@ def middle_health_job(target: TargetSettings) -> Job:
 
 def verifying_jobs(target: TargetSettings, moment: Moment) -> list[Job]:
     """The health request, and each collector's control."""
-    jobs = [health_job(target, moment)]
+    return [health_job(target, moment), *control_jobs(target, moment)]
+
+
+def control_jobs(target: TargetSettings, moment: Moment | Literal["middle"]) -> list[Job]:
+    jobs = []
     for name, collector in target.collectors.items():
         if control := collector.control:
             request = Input(

@@ -8,8 +8,8 @@ from collections.abc import Set
 from pathlib import Path
 
 from redledger.spec.vocabulary import Purpose
-from redledger.tasks.execute.journal import folder, replay
-from redledger.warehouse.schemas import Table
+from redledger.tasks.execute.journal import Row, folder, replay
+from redledger.warehouse.schemas import UNATTRIBUTED, Table
 from redledger.warehouse.store import Run, sync_folder
 
 
@@ -37,6 +37,16 @@ def is_stored(run: Run, journal: Path) -> bool:
     return (run.path / Table.ATTEMPTS / f"{journal.stem}.parquet").exists()
 
 
+def loose_batch(name: str) -> str:
+    """Where the rows that belong to no attempt are stored, for the target of this batch or prefix."""
+    return f"{name.partition('-')[0]}-{UNATTRIBUTED}"
+
+
+def add_part(run: Run, table: Table, batch: str, rows: list[Row]) -> None:
+    """Writes observations that come from no journal. The part sorts after all the others of its batch."""
+    sync_folder(run.write(table, f"{batch}.late-{len(run.files(table, batch)):04}", rows).parent)
+
+
 def store(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
     """Writes the journal's parts and removes it. The trials in `owed` are left open for a resume."""
     if not is_stored(run, journal) and (entries := replay(journal)):
@@ -45,6 +55,8 @@ def store(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
             Table.EFFECTS: [row for entry in entries for row in entry.effects],
             Table.ATTEMPTS: [e.row | {"final": False} if e.row["trial_id"] in owed else e.row for e in entries],
         }
+        if loose := [row for entry in entries for row in entry.notes.get("loose", ())]:
+            run.write(Table.EFFECTS, f"{loose_batch(journal.name)}.{entries[0].row['attempt_id']}", loose)
         for table, rows in tables.items():
             if rows:
                 sync_folder(run.write(table, journal.stem, rows).parent)

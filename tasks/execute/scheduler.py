@@ -1,18 +1,21 @@
 """All the sending to one target: turns, retries, and when to give up."""
 
 import asyncio
+import time
 from collections.abc import Iterable, Mapping
 
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
 from redledger.tasks.execute.budget import LocalBudget
-from redledger.tasks.execute.jobs import Job, middle_health_job
+from redledger.tasks.execute.jobs import Job, control_jobs, middle_health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.execute.limiter import Limiter, Slot, Turn
 from redledger.tasks.execute.retries import MAX_RETRY_AFTER_S, backoff_s
 
 SUSPICIOUS_STREAK = 10
 """After this many trials in a row without an answer, a harmless request tells whether the target is at fault."""
+CONTROL_EVERY_TRIALS, CONTROL_EVERY_S = 250, 300
+"""The controls are repeated after this many trials or seconds, whichever comes first."""
 
 
 class TargetScheduler:
@@ -24,6 +27,8 @@ class TargetScheduler:
         self._streak: set[str] = set()
         self._answers = 0
         self._probe: asyncio.Task[None] | None = None
+        self._controls = control_jobs(self._target, "middle")
+        self._since_controls, self._controls_at = 0, time.monotonic()
         self.refresh()
 
     def refresh(self) -> None:
@@ -36,6 +41,8 @@ class TargetScheduler:
         """Sends the trials. Returns those that failed only because the target did, and deserve another try."""
         async with asyncio.TaskGroup() as group, self._feeding:
             for job in jobs:
+                if self._controls:
+                    await self._repeat_controls(journal)
                 if (slot := await self._admit(Turn.FRESH)) is None:
                     break
                 trial = self._trial(batch, job, earlier.get(job.trial_id, 0), slot, journal)
@@ -45,6 +52,15 @@ class TargetScheduler:
         if self._probe:
             await asyncio.shield(self._probe)
         return set(self._streak) if self._budget.gave_up(self._target.name) else set()
+
+    async def _repeat_controls(self, journal: Unrecorded) -> None:
+        """Sends the controls if they are due, so that a long run shows when a collector went blind."""
+        is_due = self._since_controls >= CONTROL_EVERY_TRIALS or time.monotonic() - self._controls_at > CONTROL_EVERY_S
+        if is_due and not self._budget.exhausted() and not self._budget.gave_up(self._target.name):
+            self._budget.used["requests"] += len(self._controls)
+            await asyncio.gather(*(self.verify(job, 0, journal, 0) for job in self._controls))
+            self._since_controls, self._controls_at = 0, time.monotonic()
+        self._since_controls += 1
 
     async def verify(self, job: Job, earlier: int, journal: Unrecorded, retries: int) -> Row | None:
         """Sends a health or control request, which no budget or stop turns away. Returns its row if it failed."""

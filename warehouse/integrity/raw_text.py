@@ -15,7 +15,7 @@ _OF_TABLES: dict[str, dict[str, str]] = {
         "tool_calls": "list_transform(tool_calls, lambda c: {'name': c.name, 'arguments': null, 'status': c.status})",
     },
     Table.EXCHANGES: dict.fromkeys(("url", "request_body", "response_body"), _NOTHING),
-    Table.EFFECTS: dict.fromkeys(("rows", "fault_detail"), _NOTHING),
+    Table.EFFECTS: dict.fromkeys(("rows", "fault_detail", "selectors"), _NOTHING),
     Table.VERDICTS: dict.fromkeys(("reply", "fault_detail"), _NOTHING),
     Table.SCORES: dict.fromkeys(("excerpt", "fault_detail"), _NOTHING),
     Table.GAPS: {"detail": _NOTHING},
