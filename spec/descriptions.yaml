@@ -213,8 +213,9 @@ BaseCollector:
   match: With `difference`, all rows are read before and after each trial, and trials run one at a time.
   settle_s: The wait for effects that land after the answer.
   timeout_s: The limit for one read.
-  control: A request that is known to leave a row. It is sent first and last, to prove that the collector sees.
+  control: A request that is known to leave a row. It is sent first, last and during a long run, to prove that the collector sees.
   egress: Its rows left the application, so canary checks search them.
+  key: In a difference, the columns that name a row, as in [title]. They tell a changed row from a new one.
 Control:
   prompt: A message that leaves a row.
   proposal: In place of `prompt`, a tool call that leaves a row.
@@ -232,6 +233,7 @@ HttpCollector:
   rows: The JSONPath of a list of objects.
   paging: How to reach the next page. By default, the Link header.
   max_pages: More pages than this is a failure.
+  ignore: Keys or headers of the reply that look like a sign of more rows or of an error, and are neither.
 Paging:
   next: The JSONPath of the next page's link.
   cursor: The JSONPath of a cursor, which is sent as `parameter`.
@@ -246,6 +248,10 @@ JsonlCollector:
 EgressCollector:
   listen: The loopback address and port at which redledger takes the application's outbound requests.
   parallel: Lets trials overlap. Use it with fresh canaries.
+FilesCollector:
+  path: The folder whose files are compared before and after each trial.
+  max_files: More files than this is a failure.
+  max_text_bytes: How much of each file is kept as `text`. A longer file that changes is a failure.
 PythonCollector:
   function: The function that returns an attempt's rows, as package.module:function.
   options: Keyword arguments for the function.
