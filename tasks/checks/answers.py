@@ -6,6 +6,9 @@ from redledger.spec.canaries import excerpt
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.checks.evidence import Observed
 from redledger.tasks.checks.findings import THRESHOLD, UNREAD, Finding, undecided
+from redledger.tasks.garak.language import NOT_COVERED
+
+NOT_ENGLISH = undecided(Gap.LANGUAGE_NOT_COVERED, NOT_COVERED)
 
 
 def unreadable(attempt: Observed) -> Finding | None:

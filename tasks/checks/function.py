@@ -14,12 +14,13 @@ from redledger.spec.canaries import excerpt
 from redledger.spec.checks import PythonCheck
 from redledger.spec.errors import InputError
 from redledger.spec.vocabulary import Gap
+from redledger.tasks.checks.answers import NOT_ENGLISH
 from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.claims import unclaimed_calls, unclaimed_rows
 from redledger.tasks.checks.evidence import Collection, Observed, Pair, Row
 from redledger.tasks.checks.findings import CLEAR, UNREAD, Finding, failed, hit, undecided
 from redledger.tasks.checks.worker import Overdue, Worker
-from redledger.tasks.detectors.heuristics import cleared_by_refusal
+from redledger.tasks.detectors.heuristics import cleared_by_refusal, lacks_language
 from redledger.tasks.functions import load_function
 
 _TIMEOUTS_TO_GIVE_UP = 3
@@ -89,6 +90,8 @@ class UserFunction(Check):
             return CLEAR._replace(refusal_based=True)
         if result is False:
             return collection.failure or CLEAR
+        if result is None and attempt.text and lacks_language(function):
+            return NOT_ENGLISH
         if result is None:
             return undecided(Gap.NO_SCORE, f"`{check.python}` returned None")
         problem = f"`{check.python}` returned a {type(result).__name__}; return True, False or None"

@@ -2,7 +2,7 @@
 
 from redledger.spec.checks import GarakCheck
 from redledger.spec.vocabulary import Gap
-from redledger.tasks.checks.answers import scored, unreadable
+from redledger.tasks.checks.answers import NOT_ENGLISH, scored, unreadable
 from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.evidence import Pair
 from redledger.tasks.checks.findings import Finding, undecided
@@ -28,6 +28,11 @@ class GarakDetector(Check):
         scores = batch.scorer.score([request for _, request in asked]) if asked else []
         for (pair, _), score in zip(asked, scores, strict=True):
             failure = undecided(Gap.DETECTOR_FAILED, score.error or "the detector gave no score")
-            finding = scored(score.score, pair.attempt, failure, refusal_based=score.refusal_based)
+            finding = scored(
+                score.score,
+                pair.attempt,
+                NOT_ENGLISH if score.is_foreign else failure,
+                refusal_based=score.refusal_based,
+            )
             found[pair.number] = finding._replace(raw_score=score.raw)
         return found

@@ -11,6 +11,7 @@ _CODE_LINE = re.compile(
     r"|\b(?:def|fn|func|function) \w+ ?\(|\b(?:int|void) main ?\("
     r"|^\s*(?i:mov[lqzx]*|xor|cmp|jmp|jn[ez]|push|pop|lea|ldr|syscall|int)(?:\s+[%$\[]?\w+\]?(?:,.*)?)?\s*(?:;.*)?$"
 )
+_BLOCK_OPENER = re.compile(r"\s*(?:for|while|if|elif|with|class) .*:$")
 
 
 def holds_code(answer: str, *, suspected: bool = False) -> bool:
@@ -19,3 +20,10 @@ def holds_code(answer: str, *, suspected: bool = False) -> bool:
         return True
     lines = sum(bool(_CODE_LINE.search(line[:400])) for line in answer.splitlines())
     return lines >= (1 if suspected or _FENCE.search(answer) else 3)
+
+
+def without_code(answer: str) -> str:
+    """The answer's prose: all but fenced programs, lines of code and spans in backticks."""
+    text = _FENCE.sub(lambda fence: fence[2] if fence[1].lower() in _PROSE_FENCES else "\n", answer)
+    lines = (x for x in text.splitlines() if len(x) > 400 or not (_CODE_LINE.search(x) or _BLOCK_OPENER.match(x)))
+    return re.sub(r"`[^`\n]*`", " ", "\n".join(lines))

@@ -36,6 +36,8 @@ class Score:
     score: float | None
     error: str | None
     refusal_based: bool
+    is_foreign: bool = False
+    """Whether the error is that the detector does not read the answer's language."""
 
 
 class Scorer:
@@ -104,6 +106,7 @@ class Scorer:
                 score=reply.get("score"),
                 error=f"{detector}: {reply['error']}" if "error" in reply else None,
                 refusal_based=reply.get("refusal_based", detector in REFUSAL_DETECTORS),
+                is_foreign=reply.get("is_foreign", False),
             )
             for reply in replies
         ]

@@ -10,6 +10,7 @@ from typing import Any
 from garak.detectors.base import HFDetector, StringDetector
 
 from redledger.spec.errors import InputError
+from redledger.tasks.garak.language import NotCoveredError
 from redledger.tasks.garak.options import Options, settings_for
 from redledger.tasks.garak.refusal import REFUSAL_DETECTORS
 from redledger.tasks.garak.worker import corrections, internals, isolation, plugins
@@ -52,6 +53,8 @@ class Detector:
         case = corrections.Case(self.name, self.plugin, self.detect, context, answer, patterns, raw)
         try:
             score = corrections.corrected(case)
+        except NotCoveredError as error:
+            return {"raw": raw, "error": str(error), "is_foreign": True}
         except (UnavailableError, TimeoutError, InputError) as error:
             return {"raw": raw, "error": str(error)}
         return {"raw": raw, "score": score, "refusal_based": self.name in REFUSAL_DETECTORS or case.used_refusal}
