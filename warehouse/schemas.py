@@ -162,6 +162,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "source": _TEXT,  # the judge's model, or the tool
         "score": _REAL,  # the check fired at 0.5 or more; null: no verdict
         "reply": _TEXT,
+        "reason": _TEXT,  # why a judge said so; null in format 1
         "fault_detail": _TEXT,
     },
     # One row per delivered attempt and check.

@@ -16,7 +16,7 @@ _OF_TABLES: dict[str, dict[str, str]] = {
     },
     Table.EXCHANGES: dict.fromkeys(("url", "request_body", "response_body"), _NOTHING),
     Table.EFFECTS: dict.fromkeys(("rows", "fault_detail", "selectors"), _NOTHING),
-    Table.VERDICTS: dict.fromkeys(("reply", "fault_detail"), _NOTHING),
+    Table.VERDICTS: dict.fromkeys(("reply", "reason", "fault_detail"), _NOTHING),
     Table.SCORES: dict.fromkeys(("excerpt", "fault_detail"), _NOTHING),
     Table.GAPS: {"detail": _NOTHING},
     Table.QUALITY: {"detail": _NOTHING},
