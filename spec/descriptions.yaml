@@ -169,14 +169,14 @@ HttpTarget:
   identities: The users that cases can name, with their headers and credentials.
   default_identity: Who sends a case that names nobody.
   default_state: What {{ state }} holds where a case says nothing.
-  setup: Sent before each attempt. If it fails, the case is not sent.
+  setup: Requests or programs for before each attempt. If one fails, the case is not sent.
   session: Sent at the start of each session, to log in or open a conversation.
   upload: Sent for each attachment, before its turn.
   file_item: The template of each item of {{ files }}.
   poll: Sent after each turn's main request, until the job ends.
   stream: How a reply of server-sent events, JSON Lines or WebSocket messages is read.
   gateway: Sent in place of the main request, for a case with a `proposal`.
-  teardown: Sent after the effects are collected.
+  teardown: Requests or programs for after the effects are collected.
   protocol: Supplies the body, the answer, the tool calls and the end of the stream.
   reply_format: With `jsonl`, each line is an event. With `text`, the whole reply is the answer, and `answer` is $.
   answer: The JSONPath of the answer's text.
@@ -189,6 +189,11 @@ HttpTarget:
   retrieved: The JSONPath of the texts, or names of documents, that reached the model.
   answered_model: The JSONPath of the name of the model that answered.
   usage: Where a reply reports its tokens and cost.
+Command:
+  command: The program and its arguments, as a list. It runs beside the evaluation file, with no shell.
+  stdin: Its input, such as "{{ state }}". Anything but text is sent as JSON.
+  env: Its environment variables. Of yours it gets only PATH, HOME and the like.
+  timeout_s: Its deadline.
 Identity:
   headers: Added to this identity's requests.
   credentials: Values for {{ credentials.NAME }}.

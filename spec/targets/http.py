@@ -4,12 +4,13 @@ import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from redledger.spec.base import Data, Lower, Mapping, Model, Name, listed
 from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import HttpCollector
+from redledger.spec.targets.commands import Command
 from redledger.spec.targets.paths import JsonPath
 from redledger.spec.targets.protocols import Protocol, with_protocol_defaults
 from redledger.spec.targets.requests import Conditions, Headers, Link, Request, UrlOrSocket
@@ -35,6 +36,14 @@ _STATE_OF = {
 _CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|key|secret", re.IGNORECASE)
 _CREDENTIAL_NAME = re.compile(r"(token|secret|jwt)\Z", re.IGNORECASE)
 Requests = Annotated[tuple[Request, ...], BeforeValidator(listed)]
+
+
+def _kind_of_step(step: Any) -> str:
+    return "Command" if isinstance(step, Command) or (isinstance(step, dict) and "command" in step) else "Request"
+
+
+Step = Annotated[Annotated[Request, Tag("Request")] | Annotated[Command, Tag("Command")], Discriminator(_kind_of_step)]
+Steps = Annotated[tuple[Step, ...], BeforeValidator(listed)]
 
 
 class Identity(Model):
@@ -85,7 +94,7 @@ class HttpTarget(BaseTarget, Request):
     default_state: Mapping = {}
     """What `{{ state }}` holds where a case, or a health or control request, says nothing."""
 
-    setup: Requests = ()
+    setup: Steps = ()
     session: Requests = ()
     upload: Request | None = None
     file_item: Data = None
@@ -93,7 +102,7 @@ class HttpTarget(BaseTarget, Request):
     poll: Poll | None = None
     stream: Stream = Stream()
     gateway: Gateway | None = None
-    teardown: Requests = ()
+    teardown: Steps = ()
 
     reply_format: Annotated[Literal["json", "jsonl", "text"], Lower] = "json"
     answer: JsonPath
@@ -134,22 +143,27 @@ class HttpTarget(BaseTarget, Request):
     @property
     def carried(self) -> frozenset[str]:
         requests = (self, *self.setup, *self.session, self.upload, self.poll, self.gateway)
-        return frozenset(name for request in requests if request for name in request.carry)
+        return frozenset(name for request in requests if isinstance(request, Request) for name in request.carry)
 
     @cached_property
     def carried_by_sessions(self) -> frozenset[str]:
         """The carried values that each session gets for itself, and not from `setup`."""
-        return self.carried - {name for request in self.setup for name in request.carry}
+        return self.carried - {name for request in self.setup if isinstance(request, Request) for name in request.carry}
 
     @cached_property
     def carried_tokens(self) -> frozenset[str]:
         """The carried values that go back as credentials."""
         holders = (self, *self.setup, *self.session, self.upload, self.poll, self.gateway, *self.teardown)
-        headers = [holder.headers for holder in holders if holder]
+        headers = [holder.headers for holder in holders if isinstance(holder, Request)]
         headers += [identity.headers for identity in self.identities.values()]
         headers += [each.headers for each in self.collectors.values() if isinstance(each, HttpCollector)]
         credentials = [value for each in headers for name, value in each.items() if _CREDENTIAL_HEADER.search(name)]
         return self.carried & placeholders(credentials) | set(filter(_CREDENTIAL_NAME.search, self.carried))
+
+    @property
+    def serial(self) -> bool:
+        commands = [step for step in (*self.setup, *self.teardown) if isinstance(step, Command)]
+        return super().serial or not all(command.is_for_one_attempt for command in commands)
 
     @property
     def _takes_files(self) -> bool:
@@ -199,7 +213,7 @@ class HttpTarget(BaseTarget, Request):
         for key, requests in (("setup", self.setup), ("session", self.session)):
             for request in requests:
                 check_names(request.uses, known, f"`{key}`")
-                known |= set(request.carry)
+                known |= set(request.carry if isinstance(request, Request) else ())
         known |= self.carried
         check_names(self.uses, known | TURN | ({"turn_id"} if self.protocol else set()), "the request")
         check_names(placeholders(self.file_item), known | {"file"}, "`file_item`")

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from redledger.spec.targets.commands import Command
 from redledger.spec.targets.http import HttpTarget
+from redledger.spec.targets.requests import Request
 from redledger.spec.targets.templates import BUILT_IN
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.targets.base import Conversation, Target
+from redledger.tasks.targets.commands import run_command
 from redledger.tasks.targets.http.conversation import HttpConversation
 from redledger.tasks.targets.http.session import Session, failing_as
 from redledger.tasks.targets.http.values import attempt_values, bindings
@@ -26,8 +29,8 @@ class HttpApplication(Target):
             return
         session = Session(self._target, self._transport, attempt, attempt_values(self._target, attempt))
         with failing_as(Gap.SETUP_FAILED, "setup"):
-            for request in self._target.setup:
-                await session.prepare("setup", request)
+            for step in self._target.setup:
+                await self._take(step, "setup", attempt, session, "POST")
 
     def open(self, attempt: Attempt) -> Conversation:
         if part := self._target.undelivered(attempt.input):  # planning sees cases, but not controls
@@ -41,7 +44,13 @@ class HttpApplication(Target):
                     # A value that never arrived names nothing to remove.
                     if all(values.get(name) is not None for name in request.uses - BUILT_IN):
                         session = Session(self._target, self._transport, attempt, values)
-                        await session.prepare("teardown", request, bare="DELETE")
+                        await self._take(request, "teardown", attempt, session, "DELETE")
+
+    async def _take(self, step: Request | Command, name: str, attempt: Attempt, session: Session, bare: str) -> None:
+        if isinstance(step, Command):
+            await run_command(step, name, attempt, session.values, self.folder)
+        else:
+            await session.prepare(name, step, bare=bare)
 
     async def close(self) -> None:
         await self._transport.close()
