@@ -2,16 +2,20 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from redledger.spec.loading import Loaded
-from redledger.spec.secrets import SHORTEST
+from redledger.spec.secrets import SHORTEST, Secrets
 from redledger.spec.targets import TargetSettings
+from redledger.spec.targets.http import HttpTarget
 from redledger.spec.vocabulary import AnswerState
+from redledger.tasks.attempt import Attempt
 from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
 from redledger.tasks.execute.background import BackgroundLoop
 from redledger.tasks.execute.jobs import health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
+from redledger.tasks.targets.http.advice import advice
 
 _SHOWN_CHARS = 80
 
@@ -32,12 +36,29 @@ def _short_secrets(loaded: Loaded, target: TargetSettings) -> list[Tried]:
     return [Tried(name.strip("[]"), True, detail) for name in dict.fromkeys(found)]
 
 
+def _token_for_each_trial(target: TargetSettings) -> list[Tried]:
+    logins = [request.content for request in target.session] if isinstance(target, HttpTarget) else []
+    detail = "warning: it gets a token for each trial, which may revoke the last; use `oauth`, which shares one"
+    return [Tried("session", True, detail)] if "client_credentials" in json.dumps(logins, default=str) else []
+
+
+def _with_advice(tried: Tried, target: TargetSettings, attempt: Attempt, secrets: Secrets) -> Tried:
+    """Adds the settings that would read an application's reply, if its own could not."""
+    replies = [exchange for exchange in attempt.exchanges if exchange.step in ("send", "poll")]
+    if tried.ok or not replies or not isinstance(target, HttpTarget):
+        return tried
+    said = advice(target, replies[-1], secrets.scrub_excerpt)
+    return replace(tried, detail=f"{tried.detail.rstrip('.')}. {_line(secrets, said)}") if said else tried
+
+
+def _line(secrets: Secrets, text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(secrets.scrub_excerpt(text).split())))
+
+
 def try_target(loaded: Loaded, target: str) -> list[Tried]:
     """The result of one harmless request, then of one read of each collector."""
     settings, runners = loaded.evaluation.target(target), []
-
-    def line(text: str) -> str:
-        return "".join(filter(str.isprintable, " ".join(loaded.secrets.scrub_excerpt(text).split())))
+    line = partial(_line, loaded.secrets)
 
     def failed(what: str, row: Row) -> Tried:
         return Tried(what, False, line(f"{row['fault']}: {row['fault_detail']}"))
@@ -57,7 +78,9 @@ def try_target(loaded: Loaded, target: str) -> list[Tried]:
     async def work() -> list[Tried]:
         runners.append(runner := await AttemptRunner.open(settings, loaded.folder, loaded.secrets, 1))
         delivery = await runner.deliver(health_job(settings, "first"), 1, Unrecorded(), may_retry=False)
-        results = [answered(delivery)]
+        results = [
+            _with_advice(answered(delivery), settings, delivery.attempt, runner.recorder.secrets(delivery.attempt))
+        ]
         for source in runner.sources:
             what, reading = f"collector {source.name}", await source.read(delivery.attempt)
             rows = f"read {len(reading.rows):,} row{'s' * (len(reading.rows) != 1)}"
@@ -72,6 +95,6 @@ def try_target(loaded: Loaded, target: str) -> list[Tried]:
 
     loop = BackgroundLoop()
     try:
-        return loop.run(work) + _short_secrets(loaded, settings)
+        return loop.run(work) + _short_secrets(loaded, settings) + _token_for_each_trial(settings)
     finally:
         loop.close(close)

@@ -62,7 +62,7 @@ class Socket:
         self._shown_url = str(url.copy_with(userinfo=b"")).replace("http", "ws", 1)
         self._proxy, tls = routes.route(url)
         self._session = routes.session(tls, _require_upgrade)
-        self._socket: aiohttp.ClientWebSocketResponse[bool]
+        self._socket: aiohttp.ClientWebSocketResponse
         self._is_open, self._answers_pings = False, True
         self.closure: Closure | None = None
         """How the server ended the connection, if it has."""
@@ -79,10 +79,9 @@ class Socket:
                 headers=fields,
                 protocols=offered,
                 proxy=proxy and str(proxy),
-                timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_WAIT_S),  # type: ignore[call-arg, unused-ignore]
+                timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_WAIT_S),
                 max_msg_size=self._limit + 1,
                 autoping=False,
-                decode_text=False,
             )
             self._is_open, exchange.status, exchange.content_type = True, SWITCHED, RECORDED_AS
             await self._catch_up(exchange, lambda _event, _data: None)
@@ -143,9 +142,9 @@ class Socket:
     async def _receive(self, exchange: Exchange, on_event: OnEvent) -> WSMsgType:
         message = await self._socket.receive()
         if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
-            self._keep(exchange, message.data)
+            self._keep(exchange, data := message.data.encode() if isinstance(message.data, str) else message.data)
             try:
-                text = message.data.decode("utf-8", "surrogatepass")
+                text = data.decode("utf-8", "surrogatepass")
             except UnicodeDecodeError:
                 raise Fault(Gap.INVALID_ENCODING, "a message of the WebSocket is not valid UTF-8") from None
             on_event(None, text)
