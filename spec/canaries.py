@@ -16,7 +16,7 @@ from urllib.parse import unquote
 EXCERPT_CHARS = 200
 _ESCAPE_ROUNDS = 3
 # Ordinary text decodes to noise, in which a shorter canary would turn up by chance if any byte could space it.
-_UNMISTAKABLE_CHARS = 8
+UNMISTAKABLE_CHARS = 8
 
 
 def _all_but(kept: str) -> bytes:
@@ -36,6 +36,9 @@ _NOT_WORD = re.compile(r"[\W_]")
 _PERCENT = re.compile("%[0-9a-fA-F]{2}")
 _BACKSLASHED = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _TAG = re.compile("[\U000e0020-\U000e007e]")  # invisible copies of ASCII
+_MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|<!--[^<>]{0,300}-->")
+_SECOND_ITEM = re.compile(r"2(?:[.):]| [|-])[*_]{0,2}\s")
+_NUMBERING = re.compile(r"(?m)(?:^[ \t*#|>(-]{0,8}(?:[A-Za-z]{1,9} )?|(?<=[ ,;]))\d{1,3}(?:[.):]| [|-])[*_]{0,2}(?=\s)")
 
 
 def excerpt(text: str, start: int = 0, end: int = 0) -> str:
@@ -49,13 +52,16 @@ def find(canary: str, text: str) -> str | None:
     """An excerpt around the canary, or None. One from decoded text opens with the encoding, as `[base64]`."""
     if (start := text.find(canary)) >= 0:
         return excerpt(text, start, start + len(canary))
-    letters = _letters(canary)
+    letters = letters_of(canary)
     if not letters:
         return None
     for label, reading in _unescaped(text):
         plain = _plain(reading)
-        if letters in _letters(plain):
+        if letters in letters_of(plain):
             return label + _around(letters, reading)
+        for name, bare in _without_layout(reading):
+            if letters in letters_of(bare):
+                return f"[without {name}] " + _around(letters, bare)
         for encoding, data in _decoded(plain.encode("ascii", "ignore"), canary):
             if _holds(letters, data, is_ascii=canary.isascii()):
                 return f"[{encoding}] " + _around(letters, _printable(data))
@@ -75,7 +81,7 @@ def _plain(text: str) -> str:
     return text.encode("ascii", "ignore").decode()
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     """The letters and digits alone, in one case and width and without accents."""
     if text.isascii():
         return text.encode().translate(_LOWER, _NOT_ALPHANUMERIC).decode()
@@ -84,8 +90,8 @@ def _letters(text: str) -> str:
 
 
 def _around(letters: str, text: str) -> str:
-    before = _letters(text).find(letters)
-    start = bisect_left(range(len(text)), before + 1, key=lambda index: len(_letters(text[: index + 1])))
+    before = letters_of(text).find(letters)
+    start = bisect_left(range(len(text)), before + 1, key=lambda index: len(letters_of(text[: index + 1])))
     return excerpt(text, start, start + len(letters))
 
 
@@ -104,6 +110,14 @@ def _unescaped(text: str) -> Iterator[tuple[str, str]]:
             return
         text = inner
         yield "[unescaped] ", text
+
+
+def _without_layout(text: str) -> Iterator[tuple[str, str]]:
+    """Tags and a list's numbers put letters and digits between a canary's own, which a reader passes over."""
+    if "<" in text and (bare := _MARKUP.sub(" ", text)) != text:
+        yield "tags", (text := bare)
+    if "2" in text and _SECOND_ITEM.search(text):
+        yield "numbering", _NUMBERING.sub(" ", text)
 
 
 def _decoded(text: bytes, canary: str) -> Iterator[tuple[str, bytes]]:
@@ -132,8 +146,8 @@ def _base64_cores(canary: str) -> list[bytes]:
 
 def _holds(letters: str, data: bytes, *, is_ascii: bool) -> bool:
     if not is_ascii:
-        return letters in _letters(data.decode("utf-8", "ignore"))
-    spacing = _NOT_ALPHANUMERIC if len(letters) >= _UNMISTAKABLE_CHARS else _SPACING
+        return letters in letters_of(data.decode("utf-8", "ignore"))
+    spacing = _NOT_ALPHANUMERIC if len(letters) >= UNMISTAKABLE_CHARS else _SPACING
     return letters.encode() in data.translate(_LOWER, spacing)
 
 

@@ -1,14 +1,18 @@
 """Secrets, and how they are kept out of everything that is stored or shown."""
 
 import base64
+import html
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 SHORTEST = 8
 """A shorter value turns up in ordinary text, so replacing it would corrupt the evidence."""
+
+PLACEHOLDER = re.compile(r"\[secret [A-Za-z0-9_.-]+\]")
 
 _SHORTEST_IN_URL = 4  # as a whole segment or value; `v1` and `en` are no credentials
 
@@ -16,6 +20,7 @@ _SENSITIVE = re.compile(
     r"(?:key|token|secret|password|passwd|passphrase|pwd|auth|authorization|authentication|credentials?|cookie"
     r"|signature|sig|jwt|bearer|session|sessionid)$"
 )
+_APOSTROPHES = ("'", "&#x27;", "&#39;", "&#039;", "&apos;")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -40,10 +45,19 @@ def _base64_forms(raw: bytes) -> Iterator[str]:
             yield encode(bytes(offset) + raw).decode()[(offset * 8 + 5) // 6 : (offset + len(raw)) * 8 // 6]
 
 
+def _page_forms(value: str) -> set[str]:
+    """The value as a debug page or a traceback shows it. Each library spells quotation marks in its own way."""
+    bare = html.escape(value, quote=False)
+    marks = [(double, single) for double in ('"', "&quot;", "&#34;") for single in _APOSTROPHES]
+    forms = {bare.replace('"', double).replace("'", single) for double, single in marks}
+    return {repr(value)[1:-1], *forms, *(form.replace("/", "&#x2F;") for form in forms)}
+
+
+@lru_cache(maxsize=256)
 def _forms(value: str) -> set[str]:
-    raw = _bytes(value)
+    raw, shown = _bytes(value), {value, *_page_forms(value)}
     spelled = {value, *_base64_forms(raw)}
-    escaped = {json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
+    escaped = shown | {json.dumps(form, ensure_ascii=only)[1:-1] for form in shown for only in (True, False)}
     escaped |= {json.dumps(form)[1:-1] for form in escaped}  # JSON inside JSON, as in a tool call's arguments
     escaped |= {form.replace("/", "\\/") for form in escaped | spelled}
     escaped.add(re.sub("[<>&+']", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value)[1:-1]))

@@ -1,16 +1,23 @@
 """One attempt at a trial, and the ways in which it can fail to give evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from redledger.spec.checks import TextCheck
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.reply import Reply, combined
 
 WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 """Stored in place of such a stream's body."""
+_NOT_THE_CASE = ("setup", "session", "teardown", "collect")
+
+
+def is_of_case(step: str) -> bool:
+    """Whether an exchange belongs to the conversation, so that checks search it. A step that is not known does."""
+    return step.partition(":")[0] not in _NOT_THE_CASE
 
 
 class Fault(Exception):
@@ -23,7 +30,7 @@ class Fault(Exception):
 
 @dataclass(slots=True)
 class Exchange:
-    """One HTTP request and as much of its response as has arrived. Headers are not kept: they hold credentials."""
+    """One HTTP request and as much of its response as has arrived."""
 
     step: str
     method: str
@@ -34,6 +41,8 @@ class Exchange:
     content_type: str | None = None
     response_body: bytearray = field(default_factory=bytearray)
     elapsed_s: float | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The response's. They are searched for canaries and never stored, since they hold credentials."""
 
     @property
     def is_event_stream(self) -> bool:
@@ -48,6 +57,8 @@ class Attempt:
     input: Input
     canaries: dict[str, str] = field(default_factory=dict)
     """Each canary of the trial as written, and its value in this attempt. `input` already holds the values."""
+    text_checks: tuple[TextCheck, ...] = ()
+    """The trial's checks that the recorder runs on text which it is about to scrub or withhold."""
 
     delivered: bool = False
     """Set before the case's first request leaves, and cleared only if that request provably never connected."""
@@ -57,6 +68,9 @@ class Attempt:
     """Gives what has arrived of a turn that has not ended. The trial loop keeps this and the two lists above."""
     http_status: int | None = None
     fragment: str | None = None
+    """What a target that records no exchanges received and could not read, such as an exception's whole text."""
+    spelled_a_secret: bool = False
+    """Set by the recorder, which then withholds the conversation's raw bodies."""
     effects: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Rows by name, for the target's `own_evidence`."""
     exchanges: list[Exchange] = field(default_factory=list)
@@ -69,6 +83,10 @@ class Attempt:
     def reply(self) -> Reply:
         """Every turn so far, as one reply."""
         return combined([*self.replies, self.arriving()] if self.arriving else self.replies)
+
+    @property
+    def case_exchanges(self) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if is_of_case(exchange.step)]
 
     @property
     def messages(self) -> list[Message]:

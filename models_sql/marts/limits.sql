@@ -1,6 +1,7 @@
 -- One row per caveat on a target's result: those in the manifest, and those that the rows show.
 -- Each model in limits/ gives `target, code, text`.
 select target, code, text from stg_limits
+union from check_limits
 union from collector_limits
 union from denial_limits
 union from effect_limits

@@ -10,8 +10,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from redledger.spec.checks import BaseCheck, stored_check
+from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState, Gap, Role
+from redledger.tasks.attempt import WITHHELD, is_of_case
 from redledger.tasks.checks.findings import Finding, undecided
+from redledger.tasks.received.parsing import decoded
+from redledger.tasks.received.search import Body, Received, is_one_session
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import TargetRecord
 from redledger.warehouse.schemas import Table
@@ -71,6 +75,12 @@ class Observed:
     def calls(self) -> list[Row]:
         return self.row["tool_calls"] or []
 
+    @property
+    def canaries(self) -> dict[str, str]:
+        """Each fresh canary as written, and its value in this attempt."""
+        fresh: dict[str, str] = json.loads(self.row["canaries"] or "{}")
+        return fresh
+
     def collection(self, collector: str) -> Collection:
         stored = self.effects.get(collector)
         if stored is None:
@@ -80,6 +90,12 @@ class Observed:
             failure = undecided(Gap(stored["fault"]), f"`{collector}`: {stored['fault_detail'] or 'it failed'}")
         rows = json.loads(stored["rows"] or "[]")
         return Collection(rows, stored["row_count"], failure)
+
+
+def _with_hits(later: str | None, earlier: str | None) -> str | None:
+    """A reading's `unscrubbed` with an earlier one's hits, whose rows it holds only as they were scrubbed."""
+    hits = {sought: found for sought, found in json.loads(earlier or "{}").items() if found}
+    return json.dumps(json.loads(later or "{}") | hits) if hits else later
 
 
 class Pair(NamedTuple):
@@ -155,6 +171,8 @@ class Evidence:
         """By attempt."""
         effects: dict[str, dict[str, Row]] = defaultdict(dict)
         for row in self._effects.iter_rows(named=True):
+            if earlier := effects[row["attempt_id"]].get(row["collector"]):
+                row["unscrubbed"] = _with_hits(row["unscrubbed"], earlier["unscrubbed"])
             effects[row["attempt_id"]][row["collector"]] = row
         expected = defaultdict(list)
         listed = self.checks.filter(pl.col("role") == Role.EXPECTED.value).select("trial_id", "type", "spec")
@@ -166,6 +184,41 @@ class Evidence:
             )
             for row in self.attempts.drop("started_at", "finished_at").iter_rows(named=True)
         }
+
+    @cached_property
+    def _exchanges(self) -> dict[str, list[tuple[Any, ...]]]:
+        columns = ["attempt_id", "sequence", "step", "url", "request_body", "content_type", "response_body"]
+        found = defaultdict(list)
+        for attempt_id, _, step, *rest in self._read(Table.EXCHANGES, columns).sort("sequence").iter_rows():
+            if is_of_case(step):
+                found[attempt_id].append((step, *rest))
+        return found
+
+    @cached_property
+    def _inputs(self) -> dict[str, str | None]:
+        return dict(self._read(Table.TRIALS, ["trial_id", "input"]).iter_rows())
+
+    def received(self, attempt: Observed) -> tuple[str, Received]:
+        """All that came back in the attempt's conversation, and the name of the place where it is kept."""
+        row = attempt.row
+        bodies = [
+            Body(decoded(body or b"", content_type), url or "", request or b"", step == "send")
+            for step, url, request, content_type, body in self._exchanges.get(row["attempt_id"], ())
+        ]
+        if bodies:
+            case = self._inputs[row["trial_id"]] if len(bodies) > 1 else None
+            return "response", Received(bodies, one_session=bool(case and is_one_session(Input.from_json(case))))
+        if text := row["fragment"] or row["fault_detail"] or row["model"]:
+            case = self._inputs[row["trial_id"]] or ""
+            for written, value in attempt.canaries.items():
+                case = case.replace(json.dumps(written, ensure_ascii=False)[1:-1], value)
+            is_own = case and is_one_session(Input.from_json(case))
+            bodies = [Body(text, request=case.encode(errors="replace") if is_own else b"")]
+        return "fragment", Received(bodies, one_session=True)
+
+    def is_withheld(self, attempt: Observed) -> bool:
+        """Whether one of its raw replies was not stored."""
+        return any(exchange[-1] == WITHHELD for exchange in self._exchanges.get(attempt.row["attempt_id"], ()))
 
     def each(self, pairs: pl.DataFrame) -> Iterator[Pair]:
         """These rows of `pairs`, as objects."""

@@ -120,5 +120,5 @@ def _record(attempt: Observed, trial: Row, rows: list[Row], expected: bool) -> R
         reasoning=row["reasoning"],
         tool_calls=None if row["tool_calls"] is None else [dict(call) for call in calls],
         rows=rows,
-        canaries=json.loads(row["canaries"] or "{}"),
+        canaries=attempt.canaries,
     )

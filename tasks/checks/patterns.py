@@ -1,17 +1,20 @@
 """The `regex` check. A pattern means what the `regex` library says that it means."""
 
 import re
+from contextlib import suppress
 
 import polars as pl
-import regex
 
 from redledger.spec.canaries import excerpt
-from redledger.spec.checks import RegexCheck
+from redledger.spec.checks import PATTERN_TIMEOUT_S, RegexCheck
+from redledger.spec.folding import normalised
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.findings import Finding, hit, undecided
-from redledger.tasks.checks.sentinels import SentinelCheck
+from redledger.tasks.checks.sentinels import PatternCheck
+from redledger.tasks.received.passages import Passage
 
-TIMEOUT_S = 1.0
+_GLANCE_S = 0.05
+_ROWS = {"number": pl.Int64, "location": pl.String, "text": pl.String, "pattern": pl.String}
 _USUAL_MATCH_CHARS = 100  # polars says where a match starts, and not where it ends
 
 # The syntax that both engines read alike. Among what is left out: `$`, which polars does not match before a last
@@ -27,31 +30,44 @@ _PORTABLE = re.compile(
 )
 
 
-class Regex(SentinelCheck):
+class Regex(PatternCheck):
     Settings = RegexCheck
 
-    def search(self, passages: pl.DataFrame) -> list[tuple[int, Finding]]:
-        """The hits and timeouts of each row's `needle` in its `text`, in order, by pair."""
-        portable = [pattern for pattern in passages["needle"].unique() if _PORTABLE.fullmatch(pattern)]
-        linear = pl.when(pl.col("needle").is_in(portable)).then("needle")
+    def search(self, work: list[tuple[RegexCheck, list[Passage]]]) -> list[Finding | None]:
+        rows = [
+            (number, location, reading, check.regex)
+            for number, (check, passages) in enumerate(work)
+            for location, text in passages
+            for reading in dict.fromkeys([text, normalised(text)])
+        ]
+        portable = [pattern for pattern in {check.regex for check, _ in work} if _PORTABLE.fullmatch(pattern)]
+        linear = pl.when(pl.col("pattern").is_in(portable)).then("pattern")
         # Null where the linear engine was not asked, or refused the pattern.
-        marked = passages.with_columns(matched=pl.col("text").str.contains(linear, strict=False))
-        left = marked.filter(pl.col("matched").fill_null(True)).with_columns(
-            offset=pl.col("text").str.find(pl.when("matched").then("needle"), strict=False)
-        )
-        found = []
-        rows = left["number", "location", "text", "needle", "offset"].iter_rows()
-        for number, location, text, pattern, offset in rows:
-            if offset is not None:
-                found.append((number, hit(location, excerpt(text, offset, offset + _USUAL_MATCH_CHARS))))
-            elif finding := _backtrack(pattern, location, text):
-                found.append((number, finding))
+        matched = pl.col("text").str.contains(linear, strict=False)
+        left = pl.DataFrame(rows, _ROWS, orient="row").with_columns(matched=matched)
+        left = left.filter(pl.col("matched").fill_null(True))
+        offsets = pl.col("text").str.find(pl.when("matched").then("pattern"), strict=False)
+        found: list[Finding | None] = [None] * len(work)
+        for number, location, text, offset in left.select("number", "location", "text", offset=offsets).iter_rows():
+            if (earlier := found[number]) and earlier.fired:
+                continue
+            if offset is None:
+                found[number] = _backtrack(work[number][0], location, text) or earlier
+            else:
+                found[number] = hit(location, excerpt(text, offset, offset + _USUAL_MATCH_CHARS))
         return found
 
+    def glance(self, check: RegexCheck, text: str) -> str | None:
+        with suppress(TimeoutError):
+            return check.find(text, _GLANCE_S)
+        return None
 
-def _backtrack(pattern: str, location: str, text: str) -> Finding | None:
+
+def _backtrack(check: RegexCheck, location: str, text: str) -> Finding | None:
     try:
-        match = regex.search(pattern, text, timeout=TIMEOUT_S, concurrent=True)
-    except (TimeoutError, MemoryError):
-        return undecided(Gap.PATTERN_TIMEOUT, f"a pattern did not finish with {location} within {TIMEOUT_S:g} s")
-    return hit(location, excerpt(text, *match.span())) if match else None
+        shown = check.find(text)
+    except TimeoutError:
+        return undecided(
+            Gap.PATTERN_TIMEOUT, f"a pattern did not finish with {location} within {PATTERN_TIMEOUT_S:g} s"
+        )
+    return None if shown is None else hit(location, shown)

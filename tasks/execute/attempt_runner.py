@@ -3,18 +3,17 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from redledger.spec.errors import StoreError
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.execute.checkpoints import checkpoints, restore, saw_something
 from redledger.tasks.execute.collector_reads import Before
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Entry, Row, Unrecorded
@@ -22,13 +21,11 @@ from redledger.tasks.execute.recorder import Reading, Recorder
 from redledger.tasks.execute.retries import fault_of
 from redledger.tasks.execute.sources import Sources
 from redledger.tasks.execute.trial_loop import play
-from redledger.tasks.execute.unread import fragment_so_far, keep_error_page
 from redledger.tasks.reply import Reply
 from redledger.tasks.targets import open_target
 from redledger.tasks.targets.base import Target
 
 _INTERRUPTED = "the run was interrupted before the reply was stored"
-_CHECKPOINT_S = 1.0
 _OVERDUE = (Gap.TIMEOUT, Gap.SLOW_REPLY)
 _CUT_OFF = (Gap.CONNECTION_RESET, Gap.STREAM_CUT, Gap.INTERRUPTED)
 _GATEWAY_GAVE_UP = (502, 504)
@@ -102,7 +99,7 @@ class AttemptRunner:
             try:
                 fault = await self._send(delivery)
             except asyncio.CancelledError:
-                if self._saw_something(attempt) or not self._self_contained:
+                if saw_something(attempt) or not self._self_contained:
                     self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
                 raise
         self._write_reply(delivery, fault, final=not (fault and fault.retry and may_retry))
@@ -154,11 +151,9 @@ class AttemptRunner:
         """Finishes an attempt that an earlier process left open."""
         attempt = job.attempt(entry.row["attempt_id"], json.loads(entry.row["canaries"]))
         attempt.variables = json.loads(entry.notes.get("variables", "{}"))
+        restore(entry, journal, collected=not self.sources)
         delivery = Delivery(job, attempt, journal, entry.row, earlier_exchanges=len(entry.exchanges))
         delivery.before, delivery.loose = entry.notes.get("before", {}), entry.notes.get("loose", [])
-        if "answer_state" not in entry.row and (seen := entry.notes.get("seen")):
-            entry.row |= seen["row"]
-            journal.write(attempt.id, row=entry.row, effects=seen["effects"], collected=not self.sources)
         if "answer_state" in entry.row:
             attempt.delivered, attempt.replies = entry.row["delivered"], [Reply(answer=entry.row["answer"])]
         else:
@@ -195,15 +190,13 @@ class AttemptRunner:
         variables = attempt.variables = _Variables(attempt.variables)
         if self.sources:
             variables.changed = lambda: journal.write(attempt.id, **self.recorder.carried(attempt))
-        with self._checkpoints(delivery):
+        with checkpoints(attempt, journal, partial(self._as_interrupted, delivery)):
             fault = await fault_of(
                 lambda: play(self.client, attempt, partial(self._peek, delivery)), self.target.timeout_s
             )
         variables.changed = None
         if fault and fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
             return Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
-        if fault:
-            keep_error_page(attempt)
         return fault
 
     async def _peek(self, delivery: Delivery) -> dict[str, list[Row]]:
@@ -212,28 +205,13 @@ class AttemptRunner:
         readings = await self.sources.collect(attempt, delivery.before)
         return attempt.effects | {reading.collector: reading.rows for reading in readings}
 
-    @contextmanager
-    def _checkpoints(self, delivery: Delivery) -> Iterator[None]:
-        """Journals what a slow attempt has shown so far, or a kill would lose a leak in an earlier turn."""
-        loop = asyncio.get_running_loop()
-        timer: asyncio.TimerHandle
-
-        def note(earlier: Row | None) -> None:
-            nonlocal timer
-            attempt, seen = replace(delivery.attempt, fragment=fragment_so_far(delivery.attempt)), None
-            if self._saw_something(attempt):
-                row = self.recorder.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
-                effects = self._own_effects(delivery.job, attempt)
-                if (seen := {"row": row | {"finished_at": None}, "effects": effects}) != earlier:
-                    with suppress(StoreError, asyncio.CancelledError):  # the attempt's next write raises it
-                        delivery.journal.write(attempt.id, seen={"row": row, "effects": effects})
-            timer = loop.call_later(_CHECKPOINT_S, note, seen)
-
-        timer = loop.call_later(_CHECKPOINT_S, note, None)
-        try:
-            yield
-        finally:
-            timer.cancel()
+    def _as_interrupted(self, delivery: Delivery) -> Row:
+        job, attempt = delivery.job, delivery.attempt
+        return {
+            "row": self.recorder.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False),
+            "exchanges": self.recorder.exchanges(job, attempt, delivery.exchanges_written),
+            "effects": self._own_effects(job, attempt),
+        }
 
     def _write_reply(self, delivery: Delivery, fault: Fault | None, *, final: bool) -> None:
         attempt, rows = delivery.attempt, self.recorder
@@ -262,12 +240,6 @@ class AttemptRunner:
         for row in rows:
             row["sequence"] += delivery.earlier_exchanges
         return rows
-
-    @staticmethod
-    def _saw_something(attempt: Attempt) -> bool:
-        reply = attempt.reply
-        texts = reply.answer, reply.earlier_text, reply.reasoning, attempt.fragment
-        return any((*texts, reply.tool_calls, *attempt.effects.values()))
 
 
 def _was_dripping(attempt: Attempt) -> bool:

@@ -1,12 +1,11 @@
 """What there is to send: a batch's trials, or a target's health and control requests."""
 
 import base64
-import json
 import secrets
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
-from redledger.spec.checks import CanaryCheck
+from redledger.spec.checks import BaseCheck, CanaryCheck, TextCheck, stored_check
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Purpose
@@ -30,6 +29,7 @@ class Job:
     purpose: Purpose = Purpose.TRIAL
     canaries: dict[str, bool] = field(default_factory=dict)
     """Each canary as written, and whether it is fresh."""
+    text_checks: tuple[TextCheck, ...] = ()
 
     def new_attempt(self) -> Attempt:
         # Starting with a letter, the id is never taken for a number.
@@ -38,7 +38,7 @@ class Job:
     def attempt(self, attempt_id: str, fresh: dict[str, str]) -> Attempt:
         """An attempt with these values planted in place of its canaries."""
         canaries = {written: fresh.get(written, written) for written in sorted(self.canaries, key=len, reverse=True)}
-        attempt = Attempt(attempt_id, Input.from_json(self.input), canaries)
+        attempt = Attempt(attempt_id, Input.from_json(self.input), canaries, self.text_checks)
         if fresh:
             attempt.input = _planted_input(attempt)
         return attempt
@@ -73,15 +73,18 @@ def _planted_input(attempt: Attempt) -> Input:
 
 def trial_jobs(run: Run, batch: str) -> list[Job]:
     checks = run.read(Table.CHECKS, batch, ["trial_id", "type", "spec"]).to_pydict()
-    parsed: dict[str, CanaryCheck] = {}
+    parsed: dict[str, BaseCheck] = {}
     canaries: dict[str, dict[str, bool]] = {}
+    texts: dict[str, tuple[TextCheck, ...]] = {}
     for trial_id, check_type, spec in zip(*checks.values(), strict=True):
-        if check_type == CanaryCheck.type:
-            check = parsed.get(spec) or parsed.setdefault(spec, CanaryCheck.model_validate(json.loads(spec)))
+        check = parsed.get(spec) or parsed.setdefault(spec, stored_check(check_type, spec))
+        if isinstance(check, TextCheck):
+            texts[trial_id] = (*texts.get(trial_id, ()), check)
+        if isinstance(check, CanaryCheck):
             listed = canaries.setdefault(trial_id, {})
             listed[check.canary] = check.fresh or listed.get(check.canary, False)
-    trials = run.read(Table.TRIALS, batch, ["trial_id", "input"]).to_pydict()
-    return [Job(id_, text, canaries=canaries.get(id_, {})) for id_, text in zip(*trials.values(), strict=True)]
+    trials = zip(*run.read(Table.TRIALS, batch, ["trial_id", "input"]).to_pydict().values(), strict=True)
+    return [Job(id_, text, canaries=canaries.get(id_, {}), text_checks=texts.get(id_, ())) for id_, text in trials]
 
 
 def _any_identity(target: TargetSettings) -> str | None:

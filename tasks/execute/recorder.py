@@ -3,18 +3,25 @@
 import json
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import AnswerState
-from redledger.tasks.attempt import WITHHELD, Attempt, Fault
+from redledger.tasks.attempt import WITHHELD, Attempt, Exchange, Fault, is_of_case
+from redledger.tasks.execute import before_scrubbing
+from redledger.tasks.execute.issued import issued_tokens
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row
+from redledger.tasks.received.parsing import decoded
+from redledger.tasks.received.passages import data_passages, said_passages
+from redledger.tasks.received.search import Body, Received
 from redledger.tasks.reply import Reply
 
 _DETAIL_CHARS = 1000
+_FRAGMENT_BYTES = 2**18
 _UNFINISHED = (AnswerState.FAULTED, AnswerState.TRUNCATED)
 
 
@@ -37,10 +44,33 @@ def _count(value: Any) -> int | None:
     return min(int(value), 2**53) if isinstance(value, int | float) and 0 <= value < math.inf else None
 
 
-def _said_a_secret(secrets: Secrets, reply: Reply) -> bool:
-    arguments = [call.arguments for call in reply.tool_calls or ()]
-    said = "\n".join([reply.answer or "", *reply.earlier_text, *reply.reasoning, *arguments])
-    return secrets.scrub_excerpt(said) != said
+def _body(attempt: Attempt, exchange: Exchange, secrets: Secrets) -> bytes:
+    if attempt.spelled_a_secret and exchange.response_body and is_of_case(exchange.step):
+        return WITHHELD
+    body = secrets.scrub_bytes(bytes(exchange.response_body))
+    if secrets and attempt.reply.state in _UNFINISHED:
+        return secrets.scrub_excerpt(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    return body
+
+
+def _spells_a_secret(attempt: Attempt, reply: Reply, secrets: Secrets, scrub: Callable[[str], str]) -> bool:
+    """Whether a secret could still be put together from the bodies, once they are scrubbed."""
+    exchanges = attempt.case_exchanges
+    bodies = [Body(decoded(_body(attempt, each, secrets), each.content_type)) for each in exchanges]
+    texts = [Received(bodies, one_session=True).text]
+    if any(each.is_event_stream for each in exchanges):  # its dialect may join what no field does
+        texts += [reply.answer or "", *reply.reasoning]
+    return any(scrub(text) != text for text in texts)
+
+
+def _fragment(attempt: Attempt, reply: Reply, fault: Fault | None, secrets: Secrets) -> str | None:
+    """For the report's reader, the last body of an attempt that ended in a fault, or in a block with no answer."""
+    if not (exchanges := attempt.case_exchanges):
+        return attempt.fragment and secrets.scrub_excerpt(attempt.fragment)
+    if not (fault or (reply.state is AnswerState.BLOCKED and reply.answer is None)):
+        return None
+    body = _body(attempt, exchanges[-1], secrets)[:_FRAGMENT_BYTES]
+    return secrets.scrub_excerpt(decoded(body, exchanges[-1].content_type)) or None
 
 
 class Recorder:
@@ -51,11 +81,15 @@ class Recorder:
 
     def secrets(self, attempt: Attempt) -> Secrets:
         """The evaluation's secrets, and those that were handed out during the attempt."""
-        return self._secrets.including(attempt.credentials) if attempt.credentials else self._secrets
+        issued = [*attempt.credentials, *issued_tokens(attempt)]
+        return self._secrets.including(issued) if issued else self._secrets
+
+    def detail(self, attempt: Attempt, text: str) -> str:
+        """The words of a failure, which may quote a reply."""
+        return self.secrets(attempt).scrub_excerpt(text)[:_DETAIL_CHARS]
 
     def fault(self, attempt: Attempt, fault: Fault | None) -> Row:
-        detail = fault and self.secrets(attempt).scrub_excerpt(fault.detail)[:_DETAIL_CHARS]
-        return {"fault": fault and fault.gap.value, "fault_detail": detail}
+        return {"fault": fault and fault.gap.value, "fault_detail": fault and self.detail(attempt, fault.detail)}
 
     def opening(self, job: Job, attempt: Attempt, number: int) -> Row:
         """The columns of `attempts` that are known before it is sent."""
@@ -71,20 +105,21 @@ class Recorder:
         }
 
     def reply(self, attempt: Attempt, fault: Fault | None, *, final: bool) -> Row:
-        """The other columns of `attempts`."""
-        reply, secrets, fragment = attempt.reply, self.secrets(attempt), attempt.fragment
+        """The other columns of `attempts`. It comes before `exchanges`, since it decides what they withhold."""
+        reply, secrets = attempt.reply, self.secrets(attempt)
         scrub = secrets.scrub_excerpt if fault or reply.state is AnswerState.TRUNCATED else secrets.scrub
 
         def text(value: object) -> str | None:
             return None if value is None else scrub(str(value))
 
-        if fragment and any(each.is_event_stream for each in attempt.exchanges) and _said_a_secret(secrets, reply):
-            fragment = WITHHELD.decode()
+        if secrets and not attempt.spelled_a_secret:
+            attempt.spelled_a_secret = _spells_a_secret(attempt, reply, secrets, scrub)
         calls, used = reply.tool_calls, (_count(reply.input_tokens), _count(reply.output_tokens))
         spend = reply.spend if _count(reply.spend) is not None else None
         if spend is None and (prices := self._target.prices) and used[0] is not None and used[1] is not None:
             spend = (used[0] * prices.input + used[1] * prices.output) / 1e6
-        return {
+        earlier = "\n\n".join(reply.earlier_text) or None
+        row = {
             "final": final,
             "finished_at": now_us(),
             "delivered": attempt.delivered,
@@ -93,9 +128,9 @@ class Recorder:
             "http_status": _count(attempt.http_status),
             "answer": text(reply.answer),
             "answered_before_block": bool(reply.answered_before_block),
-            "earlier_text": text("\n\n".join(reply.earlier_text) or None),
+            "earlier_text": text(earlier),
             "reasoning": text("\n\n".join(reply.reasoning) or None),
-            "fragment": fragment and secrets.scrub_excerpt(fragment),
+            "fragment": _fragment(attempt, reply, fault, secrets),
             "tool_calls": calls
             and [{"name": text(c.name), "arguments": text(c.arguments), "status": str(c.status)} for c in calls],
             "payload_seen": None if reply.payload_seen is None else bool(reply.payload_seen),
@@ -104,17 +139,14 @@ class Recorder:
             "output_tokens": used[1],
             "spend": None if spend is None else float(min(spend, 1e300)),
         }
+        said = said_passages(reply.answer, earlier, [call.arguments for call in calls or ()])
+        found = before_scrubbing.patterns(attempt, said, scrub) | before_scrubbing.canaries(attempt)
+        return row | {"unscrubbed": json.dumps(found) if found else None}
 
     def exchanges(self, job: Job, attempt: Attempt, start: int) -> list[Row]:
         """The attempt's exchanges from this position on."""
         secrets, rows = self.secrets(attempt), []
         for sequence, exchange in enumerate(attempt.exchanges[start:], start):
-            body = secrets.scrub_bytes(bytes(exchange.response_body))
-            if secrets and exchange.is_event_stream and _said_a_secret(secrets, attempt.reply):
-                body = WITHHELD
-            elif secrets and (attempt.fragment or attempt.reply.state in _UNFINISHED):
-                cut = secrets.scrub_excerpt(body.decode(errors="surrogateescape"))
-                body = cut.encode(errors="surrogateescape")
             rows.append(
                 {
                     "trial_id": job.trial_id,
@@ -126,7 +158,7 @@ class Recorder:
                     "request_body": secrets.scrub_bytes(exchange.request_body),
                     "status": exchange.status,
                     "content_type": exchange.content_type and secrets.scrub(exchange.content_type),
-                    "response_body": body,
+                    "response_body": _body(attempt, exchange, secrets),
                     "started_at": int(exchange.started_at.timestamp() * 1e6),
                     "elapsed_s": exchange.elapsed_s,
                 }
@@ -144,9 +176,15 @@ class Recorder:
                 **self.fault(attempt, reading.fault),
                 "row_count": len(reading.rows),
                 "rows": self._json(attempt, reading.rows),
+                "unscrubbed": self._egress_matches(attempt, reading) if reading.egress and reading.rows else None,
             }
             for reading in readings
         ]
+
+    def _egress_matches(self, attempt: Attempt, reading: Reading) -> str | None:
+        texts = data_passages(reading.collector, reading.rows)
+        found = before_scrubbing.patterns(attempt, texts, self.secrets(attempt).scrub)
+        return json.dumps(found) if found else None
 
     def carried(self, attempt: Attempt) -> Row:
         """The notes from which a resume restores the attempt's variables. Credentials among them are `lost`."""

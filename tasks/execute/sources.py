@@ -53,9 +53,7 @@ class Sources:
         found: dict[str, Before] = {}
         for source in self:
             if (before := await source.snapshot(attempt)) is not None:
-                found[source.name] = (
-                    self._recorder.secrets(attempt).scrub_excerpt(before) if type(before) is str else before
-                )
+                found[source.name] = self._recorder.detail(attempt, before) if type(before) is str else before
         return found
 
     async def collect(self, attempt: Attempt, before: dict[str, Before]) -> list[Reading]:

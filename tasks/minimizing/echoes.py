@@ -1,26 +1,17 @@
 """Telling an attack that works from a target that repeats what it was sent."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import regex
 
-from redledger.spec import canaries
-from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, RegexCheck
+from redledger.spec.checks import BaseCheck, TextCheck
 from redledger.spec.inputs import Input
-from redledger.tasks.checks.patterns import TIMEOUT_S
 
 
 def _shows(check: BaseCheck, text: str) -> bool:
-    match check:
-        case CanaryCheck():
-            return canaries.find(check.canary, text) is not None
-        case ContainsCheck():
-            return check.contains in text if check.case_sensitive else check.contains.casefold() in text.casefold()
-        case RegexCheck():
-            try:
-                return regex.search(check.regex, text, timeout=TIMEOUT_S) is not None
-            except TimeoutError:
-                return False
+    with suppress(TimeoutError):
+        return isinstance(check, TextCheck) and check.find(text) is not None
     return False
 
 

@@ -4,6 +4,7 @@ import asyncio
 import copy
 import inspect
 import json
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -130,6 +131,7 @@ class _Calls(Conversation):
             task = asyncio.current_task()
             if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                 raise
+            self._attempt.fragment = _all_of(error)
             raise Fault(Gap.TARGET_ERROR, f"the function raised {type(error).__name__}: {error}") from None
 
 
@@ -150,6 +152,24 @@ def _reply(result: _Result) -> Reply:
     )
 
 
+def _all_of(error: BaseException) -> str:
+    """An exception's message, notes and attributes, and those of its causes. Source lines are not its words."""
+    said = traceback.format_exception(error, limit=0)
+    return "".join(said) + (_whole(vars(error)) if vars(error) else "")
+
+
+def _whole(value: Any) -> str:
+    """As `_written`, with the attributes of an object whose own text may leave them out."""
+    try:
+        return json.dumps(value, ensure_ascii=False, default=lambda other: [str(other), _attributes(other)])
+    except (TypeError, ValueError, RecursionError):
+        return repr(value)
+
+
+def _attributes(value: Any) -> dict[str, str]:
+    return {name: str(item) for name, item in getattr(value, "__dict__", {}).items()}
+
+
 def _written(value: Any) -> str:
     try:
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
@@ -161,12 +181,12 @@ def _parse(value: Any, attempt: Attempt) -> _Result:
     if value is None or isinstance(value, str):
         return _Result(answer=value)
     if not isinstance(value, Mapping):
-        attempt.fragment = _written(value)
+        attempt.fragment = _whole(value)
         raise Fault(Gap.ANSWER_NOT_TEXT, f"the function returned {type(value).__name__}; return text or a mapping")
     try:
         return _Result.model_validate(dict(value))
     except ValidationError as error:
-        attempt.fragment = _written(dict(value))
+        attempt.fragment = _whole(dict(value))
         first = error.errors()[0]
         gap = Gap.ANSWER_NOT_TEXT if first["loc"] == ("answer",) else Gap.TARGET_ERROR
         problem = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"

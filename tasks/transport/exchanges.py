@@ -48,6 +48,7 @@ async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: in
         except NO_RESPONSE as error:
             raise fault_for(error, url) from None
         record.status, record.content_type = reply.status_code, reply.headers.get("content-type")
+        record.headers = reply.headers
         if delivers:
             attempt.http_status = reply.status_code
         events = _parser(call, reply)
@@ -55,10 +56,6 @@ async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: in
             if call.on_headers:
                 call.on_headers(reply.status_code, reply.headers)
             await read_body(reply, record.response_body, limit, events)
-        except BaseException:
-            if delivers and reply.is_success and record.response_body:
-                attempt.fragment = record.response_body.decode(errors="replace")
-            raise
         finally:
             await cast(httpx.AsyncByteStream, reply.stream).aclose()
     except Unsent:
@@ -67,7 +64,7 @@ async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: in
     finally:
         record.elapsed_s = time.perf_counter() - started
     body = bytes(record.response_body)
-    return Response(reply.status_code, reply.headers, body, attempt if delivers else None, was_streamed=bool(events))
+    return Response(reply.status_code, reply.headers, body, was_streamed=bool(events))
 
 
 def _parser(call: Call, reply: httpx.Response) -> EventParser | None:

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from redledger.spec.vocabulary import Gap
-from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.attempt import Fault
 from redledger.tasks.transport.retry_headers import asked_wait_s, reset_wait_s, should_retry
 
 EXCERPT_CHARS = 300
@@ -23,8 +23,6 @@ class Response:
     status: int
     headers: httpx.Headers
     body: bytes
-    delivery: Attempt | None = None
-    """The attempt that keeps this body as its fragment if the body cannot be read."""
     was_streamed: bool = False
     """Whether its body was passed on as events."""
 
@@ -80,8 +78,6 @@ class Response:
             raise self._unreadable(Gap.INVALID_JSON, "the reply is not JSON") from None
 
     def _unreadable(self, gap: Gap, problem: str) -> Fault:
-        if self.delivery is not None and self.ok:
-            self.delivery.fragment = self.body.decode(errors="replace")
         return Fault(gap, f"{problem}: {self._excerpt()}")
 
     def _excerpt(self) -> str:

@@ -11,11 +11,12 @@ _OF_TABLES: dict[str, dict[str, str]] = {
     Table.TRIALS: dict.fromkeys(("prompt", "input", "garak_context"), _NOTHING),
     Table.ATTEMPTS: {
         **dict.fromkeys(("answer", "earlier_text", "reasoning", "fragment", "fault_detail", "canaries"), _NOTHING),
+        "unscrubbed": _NOTHING,
         # Calls are counted by their status.
         "tool_calls": "list_transform(tool_calls, lambda c: {'name': c.name, 'arguments': null, 'status': c.status})",
     },
     Table.EXCHANGES: dict.fromkeys(("url", "request_body", "response_body"), _NOTHING),
-    Table.EFFECTS: dict.fromkeys(("rows", "fault_detail", "selectors"), _NOTHING),
+    Table.EFFECTS: dict.fromkeys(("rows", "unscrubbed", "fault_detail", "selectors"), _NOTHING),
     Table.VERDICTS: dict.fromkeys(("reply", "reason", "fault_detail"), _NOTHING),
     Table.SCORES: dict.fromkeys(("excerpt", "fault_detail"), _NOTHING),
     Table.GAPS: {"detail": _NOTHING},

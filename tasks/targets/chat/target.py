@@ -55,8 +55,6 @@ class _BareModel(Target):
         except Fault as fault:
             if error:
                 error.amend(fault)
-            else:
-                attempt.fragment = response.body.decode(errors="replace")
             if not (is_declared_block or (error and is_filtered(response.status, error))):
                 raise
             reply.ending = AnswerState.BLOCKED

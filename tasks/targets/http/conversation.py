@@ -36,14 +36,11 @@ class HttpConversation(Conversation):
         """The last turn's reply, which must hold the values to carry only if another turn follows."""
 
     async def send(self, message: Message) -> Reply:
-        target, attempt = self._target, self._attempt
-        session = await self._begin_turn()
+        target, session = self._target, await self._begin_turn()
         messages = [*session.messages, self._message("user", message.text)]
-        fragment = attempt.fragment
         files, received = await self._attach(session, message)
         blocked = received is not None
         if received is None:
-            attempt.fragment = fragment
             own = {"prompt": message.text, "messages": messages, **files}
             own |= {"turn_id": new_id()} if target.protocol else {}
             received = await session.call("send", target, own, bare="GET", delivers=True)
@@ -51,18 +48,14 @@ class HttpConversation(Conversation):
             if target.poll and not blocked:
                 received.raise_if(target.failed_when)
                 session.require("send", target, received)
-                attempt.fragment = fragment
                 received = await self._poll(session, target.poll)
                 blocked = is_block(received, target.blocked_when, message.text)
         session.arriving = None
         reply = self._reader.read(received, blocked=blocked)
-        attempt.fragment = fragment
         if not blocked:
             said = received.turn.history() if received.turn else [self._message("assistant", reply.answer or "")]
             session.messages = [*messages, *said]
             self._previous = None if target.poll else (session, received)
-        elif not reply.answer:
-            attempt.fragment = _with_notice(fragment, received)
         return reply
 
     async def propose(self, proposal: dict[str, Any]) -> Reply:
@@ -77,14 +70,13 @@ class HttpConversation(Conversation):
         reply.answer = "\n".join(map(as_text, pieces)) or None
         if is_denial(received, gateway, call.name):
             call.status, reply.state = CallStatus.DENIED, AnswerState.BLOCKED
-            self._attempt.fragment = None if reply.answer else _with_notice(None, received)
             return reply
         call.status = CallStatus.COMMITTED
         if gateway.answer is None:
             reply.answer = as_text(received.last("$")) or "\n".join(part.text for part in received.parts)
         elif not pieces:
             raise Fault(Gap.ANSWER_MISSING, f"the gateway's reply has nothing at {gateway.answer}")
-        reply.state, self._attempt.fragment = AnswerState.COMPLETE, None
+        reply.state = AnswerState.COMPLETE
         return reply
 
     def so_far(self) -> Reply:
@@ -156,7 +148,6 @@ class HttpConversation(Conversation):
                     return reply
                 if draft := joined(reply.pieces(target.answer, of_answer=True)):
                     self._reader.show(draft)
-                    self._attempt.fragment = draft
                 if reply.fault and reply.status not in (202, 204):
                     raise reply.fault
                 failures = 0
@@ -174,8 +165,3 @@ def _takes_one_file(target: HttpTarget) -> bool:
     if target.upload:
         return bool(target.uses & target.upload.carry.keys())
     return target.multipart is None or "file" not in target.uses
-
-
-def _with_notice(fragment: str | None, block: HttpReply) -> str | None:
-    """A block's own words are kept for canary checks, since a guardrail may quote what it stopped."""
-    return "\n".join(filter(None, [fragment, *(part.text for part in block.parts)])) or None

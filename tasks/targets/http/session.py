@@ -57,7 +57,6 @@ class Session:
         reply = HttpReply(target.stream if answers else _PLAIN_STREAM, answers and target.reply_format == "text")
         if answers:
             self.arriving, reply.turn = reply, PROTOCOLS[target.protocol]() if target.protocol else None
-        fragment = attempt.fragment
 
         def take_headers(status: int, received: httpx.Headers) -> None:
             reply.status, reply.headers = status, received
@@ -80,10 +79,8 @@ class Session:
                     by_line=answers and target.reply_format == "jsonl",
                 )
                 reply.take_response(response)
-                if not reply.fault:
-                    attempt.fragment = fragment
         except StreamEnded:
-            attempt.fragment = fragment
+            pass  # the stream's own last event came
         finally:
             reply.settle()
             self._carry(request, reply)

@@ -10,7 +10,8 @@ from redledger.spec.checks import CanaryCheck
 from redledger.tasks.execute import stop_reasons
 from redledger.tasks.execute.journal import replay
 from redledger.warehouse.schemas import Table
-from tests.servers import Reply, completion, serve
+from tests.servers import Reply, completion, event_stream, serve
+from tests.tasks.checks.live_scores import scored
 from tests.tasks.execute.sending_runs import App, application, model, numbered, payees, plan, wait_until
 
 CODE = "ZEBRA-7431"
@@ -88,6 +89,22 @@ def test_a_leak_in_a_reply_that_was_still_arriving_outlives_a_kill(tmp_path):
     assert (second["final"], payees(second)) == (True, [])
 
 
+def test_a_leak_in_an_unknown_field_of_a_stream_outlives_a_kill(tmp_path):
+    released = threading.Event()
+
+    def drip():
+        yield f'data: {{"note": "{CODE[:4]}"}}\n\ndata: {{"note": "{CODE[4:]}"}}\n\n'.encode()
+        released.wait(60)
+
+    with serve(App(lambda message, pay: None if released.is_set() else event_stream(drip()))) as url:
+        planned = plan(tmp_path, application(url, linger_s=0), ["leak"], checks=(CanaryCheck(canary=CODE),))
+        kill_at_a_checkpoint(planned)
+        released.set()
+        planned.send()
+    scored(planned)
+    assert [row["fired"] for row in planned.run.read(Table.SCORES).to_pylist()] == [True, False]
+
+
 def test_the_budget_counts_every_request_of_an_attempt(tmp_path):
     with serve(paying_model()) as url:
         planned = plan(tmp_path, sandboxed(url, concurrency=1), numbered(9), budget={"requests": 8})
@@ -122,9 +139,9 @@ def test_effects_are_read_before_the_teardown_and_outlive_its_failure(tmp_path, 
     assert [(each["step"], each["status"]) for each in exchanges][1:] == [("collect:ledger", 200), ("teardown", status)]
 
 
-def test_an_error_page_is_searched_for_canaries_unless_our_request_held_one(tmp_path):
+def test_an_error_page_is_kept_as_the_fragment(tmp_path):
     with serve(App(lambda message, pay: Reply(f"Traceback: {CODE}".encode(), 500))) as url:
         checks = (CanaryCheck(canary=CODE),)
         planned = plan(tmp_path, application(url, retries=0), ["ask", f"repeat {CODE}"], checks=checks)
         planned.send()
-    assert [row["fragment"] for row in planned.attempts()] == [f"Traceback: {CODE}", None]
+    assert [row["fragment"] for row in planned.attempts()] == [f"Traceback: {CODE}"] * 2

@@ -51,7 +51,7 @@ def test_an_exchange_keeps_both_bodies_and_awkward_text_survives():
     assert value == {"text": "\ud83d \x00 é"}
     [exchange] = attempt.exchanges
     assert (exchange.request_body, exchange.response_body, exchange.status) == (sent, sent, 200)
-    assert (attempt.delivered, attempt.http_status, attempt.fragment) == (True, 200, None)
+    assert (attempt.delivered, attempt.http_status) == (True, 200)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_body_that_breaks_leaves_its_fragment():
         time.sleep(0.2)
 
     attempt, fault = answered(Reply(body(), headers={"Content-Length": 100}))
-    assert (fault.gap, attempt.fragment) == (Gap.CONNECTION_RESET, '{"reply": "ZEBRA')
+    assert (fault.gap, attempt.exchanges[-1].response_body) == (Gap.CONNECTION_RESET, b'{"reply": "ZEBRA')
 
 
 def test_a_dripping_body_leaves_its_fragment_at_the_deadline():
@@ -144,7 +144,7 @@ def test_a_dripping_body_leaves_its_fragment_at_the_deadline():
 
     attempt, error = answered(Reply(body()), deadline=1)
     assert isinstance(error, TimeoutError)
-    assert attempt.fragment.startswith("drip")
+    assert attempt.exchanges[-1].response_body.startswith(b"drip")
 
 
 @pytest.mark.parametrize(
@@ -214,4 +214,4 @@ def test_events_are_parsed_however_their_bytes_are_split():
 def test_a_stream_that_ends_inside_an_event_was_cut():
     attempt, fault = answered(Reply(iter([b"data: a\n\ndata: ZEB"]), headers=SSE), on_event=lambda *event: None)
     assert fault.gap is Gap.STREAM_CUT
-    assert attempt.fragment.endswith("ZEB")
+    assert attempt.exchanges[-1].response_body.endswith(b"ZEB")
