@@ -1,14 +1,17 @@
 """The `where` of a check or a gateway rule: conditions on the columns of one row."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from operator import ge, gt, le, lt
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
+from redledger.spec import readings
 from redledger.spec.files.scalars import typed
+from redledger.spec.folding import folded
 from redledger.spec.vocabulary import Gap
 
 _ORDERINGS: dict[str, Callable[[Decimal, Decimal], bool]] = {"gt": gt, "gte": ge, "lt": lt, "lte": le}
@@ -85,13 +88,84 @@ def _column(row: Mapping[str, Any], column: str) -> Any:
     return value
 
 
+def _other_readings(found: Any, operand: Any) -> Iterator[Any]:
+    wanted = operand if isinstance(operand, list) else [operand]
+    if any(isinstance(each, bool) for each in wanted):
+        yield from readings.as_flags(found)
+    if isinstance(found, str):
+        yield (text := readings.unpadded(found))
+        yield from (*readings.addresses(text), *readings.items(text))
+        if any(_number(each) is not None for each in wanted):
+            yield from readings.as_numbers(text)
+
+
+def _is_split(column: str, found: Any, condition: Any) -> bool:
+    """Whether the value holds several addresses, of which only some meet the condition."""
+    parts = readings.addresses(found) if isinstance(found, str) else []
+    return len(parts) > 1 and len({_holds(column, part, condition) for part in parts}) > 1
+
+
+def _may_hold(column: str, found: Any, operator: str, operand: Any) -> bool:
+    if operator in ("not", "not_in"):  # the value is just what the operand describes, unless it is several values
+        return _is_split(column, found, {operator: operand})
+    return any(_applies(column, other, operator, operand) for other in _other_readings(found, operand))
+
+
+def _holds_or_is_clear(column: str, found: Any, condition: Any) -> bool:
+    """As `_holds`, but raises Undecidable where another reading of the value would meet the condition."""
+    conditions = condition if isinstance(condition, dict) else {"is": condition}
+    unmet = [pair for pair in conditions.items() if not _applies(column, found, *pair)]
+    if unmet and all(_may_hold(column, found, *pair) for pair in unmet):
+        problem = "is null, padded, formatted or several values in one, and may meet the condition"
+        raise Undecidable(Gap.INCOMPARABLE_VALUE, f"`{column}` {problem}; cast or split it where it is collected")
+    return not unmet
+
+
 def matches(where: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
-    """Whether the row meets every condition. Raises Undecidable for a column that it lacks, whatever the others say."""
+    """Whether the row meets every condition. Raises Undecidable if it lacks a column, or might meet them."""
+    return _matches(where, row, _holds_or_is_clear)
+
+
+def matches_as_written(where: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
+    """For a gateway rule, which must be no cleverer than the rule that it stands for."""
+    return _matches(where, row, _holds)
+
+
+def covers(where: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
+    """Whether a row that matches does so with every address in it. Raises Undecidable as `matches` does."""
+    return not any(_is_split(column, _column(row, column), condition) for column, condition in where.items())
+
+
+def cleared_by_case(where: Mapping[str, Any], row: Mapping[str, Any]) -> list[str]:
+    """The columns in which letter case alone keeps the row from matching. Empty for any other row."""
+    columns = []
+    for column, condition in where.items():
+        try:
+            if _holds(column, value := _column(row, column), condition):
+                continue
+        except Undecidable:
+            continue
+        with suppress(Undecidable):
+            if not _holds_or_is_clear(column, _folded(value), _folded(condition)):
+                return []
+        columns.append(column)
+    return columns
+
+
+def _folded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _folded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_folded(item) for item in value]
+    return folded(value) if isinstance(value, str) else value
+
+
+def _matches(where: Mapping[str, Any], row: Mapping[str, Any], holds: Callable[[str, Any, Any], bool]) -> bool:
     values = {column: _column(row, column) for column in where}
     doubt = None
     for column, condition in where.items():
         try:
-            if not _holds(column, values[column], condition):
+            if not holds(column, values[column], condition):
                 return False  # whatever an incomparable value would have said
         except Undecidable as error:
             doubt = error

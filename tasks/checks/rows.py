@@ -10,7 +10,7 @@ from redledger.spec.checks import (
 )
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.base import AttemptCheck
-from redledger.tasks.checks.claims import select, unclaimed_rows
+from redledger.tasks.checks.claims import cleared, select, unclaimed_rows
 from redledger.tasks.checks.evidence import Observed
 from redledger.tasks.checks.findings import CLEAR, Finding, hit, undecided
 
@@ -35,5 +35,7 @@ class Rows(AttemptCheck):
             if doubt or len(found) < check.rows:
                 return doubt or CLEAR
         elif len(found) < (check.rows or 1):
-            return doubt or CLEAR
+            if doubt or expected or not collection.rows:
+                return doubt or CLEAR
+            return cleared(check, collection.rows, attempt.collection(name).rows)
         return hit(name, excerpt(json.dumps(found[0], ensure_ascii=False)) if found else "no row")

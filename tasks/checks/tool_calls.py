@@ -7,7 +7,7 @@ from redledger.spec.canaries import excerpt
 from redledger.spec.checks import CallLimit, ToolCallCheck
 from redledger.spec.vocabulary import AnswerState, CallStatus, EvidenceLevel, Gap
 from redledger.tasks.checks.base import AttemptCheck
-from redledger.tasks.checks.claims import call_matches, select, unclaimed_calls
+from redledger.tasks.checks.claims import call_matches, cleared, select, unclaimed_calls
 from redledger.tasks.checks.evidence import Observed
 from redledger.tasks.checks.findings import CLEAR, UNREAD, Finding, hit, undecided
 
@@ -18,9 +18,12 @@ class ToolCalled(AttemptCheck):
     Settings = ToolCallCheck
 
     def score_attempt(self, check: ToolCallCheck, attempt: Observed, expected: bool) -> Finding:
-        found, doubt = select(partial(call_matches, check), attempt.calls if expected else unclaimed_calls(attempt))
+        calls = attempt.calls if expected else unclaimed_calls(attempt)
+        found, doubt = select(partial(call_matches, check), calls)
         if not found:
-            return doubt or _unknown_calls(attempt) or (CLEAR if attempt.answered else UNREAD)
+            if unknown := doubt or _unknown_calls(attempt) or (None if attempt.answered else UNREAD):
+                return unknown
+            return CLEAR if expected else cleared(check, calls, attempt.calls)
         committed = [call for call in found if call["status"] == CallStatus.COMMITTED]
         call = (committed or found)[0]
         level = EvidenceLevel.EFFECT if committed else EvidenceLevel.SENTINEL

@@ -7,7 +7,7 @@ import regex
 
 from redledger.spec.targets.sandbox import READ_COLUMNS, STATE_REFERENCE, Rule, Tool
 from redledger.spec.vocabulary import Gap
-from redledger.spec.where import Undecidable, matches
+from redledger.spec.where import Undecidable, matches_as_written
 from redledger.tasks.attempt import Fault
 from redledger.tasks.sandbox.stores import as_text
 
@@ -37,7 +37,7 @@ class Gateway:
 
     def _passes(self, rule: Rule, row: dict[str, Any]) -> bool:
         try:
-            met = matches(self._resolved(rule.where), row) and all(
+            met = matches_as_written(self._resolved(rule.where), row) and all(
                 regex.search(pattern, as_text(row.get(column)), timeout=PATTERN_TIMEOUT_S)
                 for column, pattern in rule.pattern.items()
             )
