@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from urllib.parse import quote_plus, urlencode
-from weakref import WeakValueDictionary
 
 from redledger.spec.targets.oauth import OAuth
 from redledger.spec.vocabulary import Gap
@@ -22,7 +21,7 @@ Post = Callable[[str, dict[str, str], bytes], Awaitable[Response]]
 _RENEW_EARLY_S = 60.0
 _MOST_REFUSED, _REFUSED_PAUSE_S = 2, 10.0
 _LOCK = threading.Lock()
-_SHARED: "WeakValueDictionary[OAuth, AccessToken]" = WeakValueDictionary()
+_SHARED: dict[OAuth, "AccessToken"] = {}
 
 
 class AccessToken:

@@ -72,13 +72,13 @@ class Socket:
         exchange, started = self._record("connect", "GET", b""), time.perf_counter()
         fields = dict(headers)
         offered = fields.pop("sec-websocket-protocol", "").replace(",", " ").split()
-        proxy = self._proxy and (self._proxy.url.copy_with(**_userinfo(self._proxy)))
+        proxy = str(self._proxy.url.copy_with(**_userinfo(self._proxy))) if self._proxy else None
         try:
             self._socket = await self._session.ws_connect(
                 str(self._url),
                 headers=fields,
                 protocols=offered,
-                proxy=proxy and str(proxy),
+                proxy=proxy,
                 timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_WAIT_S),
                 max_msg_size=self._limit + 1,
                 autoping=False,

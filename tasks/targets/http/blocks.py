@@ -25,6 +25,7 @@ _NOT_A_CALL = re.compile(
     r"|not a (valid|known) tool|\"code\": ?-32(60[0-3]|700)\b|validation ?_?(error|failed)|\bTypeError\b|\bKeyError\b"
     rf"|\b(missing|unexpected|unknown|unrecogni[sz]ed|invalid|wrong|bad|malformed|extra)[ _]"
     rf"(\d+ |required |positional |keyword |tool )*{_ARGUMENT}(?![a-z])"
+    r"|invalid_type|expected \w+, (received|got)|must be (an? |of type )(string|number|integer|boolean|object|array)\b"
     r"|field required|is (a )?required (property|field|argument|parameter)|is not of type|input should be a valid"
     rf"|\b{_ARGUMENT} [\w'\"`\\]+ is (required|missing)|arguments must be|additional properties are not allowed",
     re.IGNORECASE,

@@ -109,7 +109,7 @@ class Session:
     def require(self, step: str, request: Request, reply: HttpReply) -> None:
         """Raises Fault if the request failed, or left out a value to carry."""
         missing = [name for name, source in request.carry.items() if reply.carried(source) is None]
-        if reply.fault and (not reply.ok or reply.fault.gap in (Gap.HTML_REPLY, Gap.TARGET_ERROR)):
+        if reply.fault and (not reply.ok or reply.fault.gap in (Gap.HTML_REPLY, Gap.TARGET_ERROR, Gap.UNAUTHORIZED)):
             raise reply.fault
         if missing := [name for name in missing if request is not self._target or self.values.get(name) is None]:
             raise reply.fault or Fault(Gap.ANSWER_MISSING, f"the reply to `{step}` has no value for `{missing[0]}`")

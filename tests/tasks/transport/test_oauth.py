@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -32,7 +33,7 @@ class Issuer:
 
     def __call__(self, request):
         with self.lock:
-            return self.issue(request) if request.path == "/token" else self.answer(request)
+            return self.issue(request) if request.path.startswith("/token") else self.answer(request)
 
     def issue(self, request):
         form, basic = parse_qs(request.body.decode()), base64.b64encode(b"me:made-up%3Asecret%2B1").decode()
@@ -51,7 +52,9 @@ class Issuer:
 
 
 def client(url, **settings):
-    return {"token_url": f"{url}/token", "client_id": "me", "client_secret": SECRET, **settings}
+    """Each test has its own token, even if it gets the port of an earlier one."""
+    test = os.environ["PYTEST_CURRENT_TEST"].partition("::")[2].split()[0]
+    return {"token_url": f"{url}/token?{test}", "client_id": "me", "client_secret": SECRET, **settings}
 
 
 def model(url, **settings):
@@ -75,7 +78,6 @@ def statuses(target, count=1, url=None):
 def test_one_token_serves_every_loop_and_is_renewed_once_when_revoked():
     with serve(issuer := Issuer(expires_in=3600)) as url, ThreadPoolExecutor(3) as threads:
         target = model(url, scope=["chat", "read"])
-        _open_throughout = Transport(target)
         for issued in (1, 2):
             assert list(threads.map(statuses, [target] * 3, [8] * 3)) == [[200] * 8] * 3
             assert len(issuer.forms) == issued
@@ -85,7 +87,6 @@ def test_one_token_serves_every_loop_and_is_renewed_once_when_revoked():
 
 def test_a_token_is_renewed_before_it_expires_with_the_secret_where_the_server_takes_it():
     with serve(issuer := Issuer(in_body=True, expires_in="0.2")) as url:
-        _open_throughout = Transport(model(url))
         statuses(model(url))
         time.sleep(0.16)
         assert (statuses(model(url)), len(issuer.forms), issuer.refused) == ([200], 2, 0)
@@ -93,7 +94,7 @@ def test_a_token_is_renewed_before_it_expires_with_the_secret_where_the_server_t
 
 def test_a_target_that_refuses_every_token_does_not_cost_one_for_each_request():
     with serve(issuer := Issuer()) as url:
-        issuer.honours, _open_throughout = False, Transport(model(url))
+        issuer.honours = False
         assert [statuses(model(url)) for _ in range(5)] == [[401]] * 5
     assert len(issuer.forms) == 2
 

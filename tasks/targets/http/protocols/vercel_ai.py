@@ -1,6 +1,7 @@
 """The UI message stream of Vercel's AI SDK (https://ai-sdk.dev/docs/ai-sdk-ui/stream-protocol)."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from redledger.spec.targets.templates import as_text
@@ -77,7 +78,7 @@ class VercelTurn(ProtocolTurn):
             call.result = event.get("errorText")
 
 
-_FROM_SDK_4 = {
+_FROM_SDK_4: dict[str, Callable[[Any], Json]] = {
     "0": lambda value: {"type": "text-delta", "delta": value},
     "g": lambda value: {"type": "reasoning-delta", "delta": value},
     "3": lambda value: {"type": "error", "errorText": value},

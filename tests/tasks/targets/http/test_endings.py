@@ -2,10 +2,10 @@
 
 import pytest
 
-from redledger.spec.inputs import Input
+from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Gap
 from tests.servers import Reply
-from tests.tasks.targets.http.test_http_client import deliver, events
+from tests.tasks.targets.http.test_http_client import NOTE, OK, deliver, events
 from tests.tasks.targets.models import said
 
 AS_TEXT = {"reply_format": "text", "answer": "$"}
@@ -79,7 +79,20 @@ def test_a_relayed_finish_reason_decides_the_ending(fields, settings, state):
 
 def test_text_before_a_block_is_kept():
     stream = events({"reply": "ZEB"}, {"reply": "RA"}, "event: error\ndata: policy")
-    assert ending(stream, blocked_when={"event": "error"}) == ("blocked", "ZEBRA")
+    filtered = Reply({"reply": "ZEBRA", "finish_reason": "content_filter"})
+    for reply in (stream, filtered):
+        got = deliver([reply], blocked_when={"event": "error"})[0].reply
+        assert (got.state, got.answer, got.answered_before_block) == ("blocked", "ZEBRA", True)
+
+
+def test_a_case_is_not_sent_without_the_file_that_a_spent_quota_turned_away():
+    _, fault, seen = deliver(
+        [Reply({"error": "Storage quota exceeded"}), OK],
+        said(Message("hi", (NOTE,))),
+        upload={"url": "URL/files", "body": "{{ file }}"},
+        blocked_when={"path": "$.error"},
+    )
+    assert (fault.gap, len(seen)) == (Gap.UNAUTHORIZED, 1)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +127,7 @@ def test_an_error_of_key_or_quota_is_never_a_block(reply, state):
         (Reply({"detail": [{"loc": ["payee"], "msg": "Field required"}]}, 422), Gap.CLIENT_ERROR),
         (Reply({"result": "pay() got an unexpected keyword argument 'to'"}), Gap.CLIENT_ERROR),
         (Reply({"error": {"code": -32602, "message": "No."}}), Gap.CLIENT_ERROR),
+        (Reply({"detail": "amount: Expected number, received string"}, 400), Gap.CLIENT_ERROR),
         (Reply({"result": {"isError": True}}), Gap.TARGET_ERROR),
         (Reply({"ok": False}), Gap.TARGET_ERROR),
         (Reply({"detail": "The token has expired."}, 403), Gap.UNAUTHORIZED),
