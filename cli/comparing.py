@@ -23,9 +23,9 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Show what changed between two runs, or two targets. Exits 1 on a regression, 3 if a target was not compared."""
-    from redledger.flows import comparing
+    from redledger import flows
 
-    comparison = comparing.compare(base, new, store=store)
+    comparison = flows.compare(base, new, store=store)
     if html:
         comparison.write_html(html)
     if tables:

@@ -31,12 +31,12 @@ def rescore(
 ) -> None:
     """Make a new run from stored observations, with today's checks. No target is contacted."""
     head_start()
+    from redledger import flows
     from redledger.cli.exports import write_exports
     from redledger.cli.progress import showing_progress
     from redledger.cli.summary import finish
-    from redledger.flows import deriving
 
     with showing_progress():
-        result = deriving.rescore(run, file, store=store, engine=engine)
+        result = flows.rescore(run, file, store=store, engine=engine)
     write_exports(result.run, junit, markdown)
     finish(result, as_json=as_json)

@@ -6,7 +6,7 @@ import sys
 
 from redledger.expectations import process
 
-_PIPELINE = "redledger.flows.jobs"
+_PIPELINE = "redledger.flows.evaluate"
 _YOUNG_OBJECTS = 50_000
 """Python's own 700 would collect several times for each round of requests in flight."""
 _SWITCH_S = 0.0005

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from redledger.cli.terminal import print_json, print_table, say
-from redledger.flows.checking import Checked
+from redledger.flows.check import Checked
 from redledger.spec.vocabulary import Channel, Kind
 from redledger.tasks.plan.target_plan import TargetPlan
 

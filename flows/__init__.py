@@ -1,12 +1,14 @@
 """Prefect flows, which are also the Python API."""
 
-from redledger.flows.api import evaluate, import_results
 from redledger.flows.auditing import verify
-from redledger.flows.checking import check
-from redledger.flows.comparing import compare
-from redledger.flows.deriving import rerun, rescore
+from redledger.flows.check import check
+from redledger.flows.compare import compare
+from redledger.flows.evaluate import evaluate
+from redledger.flows.import_results import import_results
 from redledger.flows.minimizing import minimize
 from redledger.flows.progress import Progress, reporting
+from redledger.flows.rerun import rerun
+from redledger.flows.rescore import rescore
 from redledger.flows.result import Result
 
 __all__ = [

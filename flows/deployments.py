@@ -13,9 +13,14 @@ from prefect import State, flow
 from prefect.blocks.system import Secret
 from prefect.exceptions import FailedRun
 
-from redledger.flows import deriving, jobs
-from redledger.flows.engines import connected, variables_set
-from redledger.flows.prefect_engine import Ending, PrefectEngine, run_as_flow
+from redledger.flows.evaluate import evaluation
+from redledger.flows.prefect_flow import conclude, run_as_flow
+from redledger.flows.prefect_server import variables_set
+from redledger.flows.rescore import rescoring
+from redledger.flows.result import Result
+from redledger.flows.runners import run_dag
+from redledger.flows.runners.direct import StepRun
+from redledger.flows.runners.prefect import PrefectRunner
 from redledger.spec.errors import InputError
 from redledger.spec.loading import load_evaluation
 from redledger.spec.secrets import Secrets
@@ -25,7 +30,7 @@ from redledger.warehouse.manifest import RunKind, RunStatus
 from redledger.warehouse.store import Store
 
 
-@flow(name="redledger-evaluate", persist_result=False)
+@flow(name="redledger-evaluate", persist_result=True, retries=0)
 def evaluate(
     file: str,
     store: str = DEFAULT_STORE,
@@ -47,17 +52,20 @@ def evaluate(
         dask: The address of a Dask scheduler to spread the batches over.
     """
 
-    def job(engine: PrefectEngine) -> Any:
+    parameters = {"file": file, "store": store, "resume": resume, "baseline": baseline}
+
+    def work(runner: PrefectRunner) -> Result:
         if finish_crashed and not resume and (crashed := _crashed_run(file, store)):
             # A flow run of its own: old evidence must not stand in for today's, nor its failure prevent today's.
+            earlier = parameters | {"resume": crashed, "baseline": None}
             with suppress(Exception):
-                run_as_flow(jobs.evaluate, {"file": file, "store": store, "resume": crashed, "baseline": None}, engine)
-        return jobs.evaluate(engine, file=file, store=store, resume=resume, baseline=baseline)
+                run_as_flow("evaluate", lambda own: run_dag(evaluation, own, dask, earlier), earlier, runner.secrets)
+        return run_dag(evaluation, runner, dask, parameters)
 
-    return _deployed(job, secret_blocks, dask)
+    return _deployed(work, store, secret_blocks)
 
 
-@flow(name="redledger-rescore", persist_result=False)
+@flow(name="redledger-rescore", persist_result=True, retries=0)
 def rescore(
     run: str = "latest",
     file: str | None = None,
@@ -74,20 +82,20 @@ def rescore(
         secret_blocks: For each environment variable, the name of the Secret block that holds its value.
         dask: The address of a Dask scheduler to spread the batches over.
     """
-    return _deployed(lambda engine: deriving.rescoring(engine, run=run, file=file, store=store), secret_blocks, dask)
+    parameters = {"run": run, "file": file, "store": store}
+    return _deployed(lambda runner: run_dag(rescoring, runner, dask, parameters), store, secret_blocks)
 
 
-def _deployed(job: Callable[[PrefectEngine], Any], blocks: dict[str, str] | None, dask: str | None) -> State[Any]:
+def _deployed(work: Callable[[PrefectRunner], Result], store: str, blocks: dict[str, str] | None) -> State[Any]:
     logging.getLogger("prefect.flow_runs").addFilter(_is_news)
-    engine = PrefectEngine(None)
 
-    def work() -> Any:
+    def with_keys(runner: PrefectRunner) -> Result:
         keys = {variable: _secret(variable, block) for variable, block in (blocks or {}).items()}
-        engine.secrets = Secrets(keys.items())
-        with variables_set(keys), connected(dask) as engine.cluster:
-            return job(engine)
+        runner.secrets = Secrets(keys.items())
+        with variables_set(keys):
+            return work(runner)
 
-    return engine.conclude(work, Ending())
+    return conclude(with_keys, store, PrefectRunner(Secrets()), StepRun())
 
 
 def _is_news(record: logging.LogRecord) -> bool:
@@ -101,7 +109,7 @@ def _secret(variable: str, block: str) -> str:
         fix = "Write each as VARIABLE: block-name."
         raise InputError("a key is not an environment variable's name", place="secret_blocks", fix=fix)
     try:
-        value = Secret.load(block, _sync=True).get()  # type: ignore[call-arg, union-attr]
+        value = Secret.load(block).get()  # type: ignore[union-attr]
     except ValueError:
         fix = "Create the Secret block on this server, and give its name, not its value."
         raise InputError("no Secret block has this name", place=f"secret_blocks.{variable}", fix=fix) from None

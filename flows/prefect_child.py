@@ -6,12 +6,14 @@ and ends when its standard input closes.
 
 import asyncio
 import os
+import runpy
 import shutil
 import socket
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
 import psutil
@@ -59,7 +61,7 @@ async def _serve(ready: TextIO, port: int, *, throwaway: bool) -> None:
     from prefect.server.api.server import create_app
 
     if throwaway:
-        await _create_tables()
+        await runpy.run_path(str(Path(__file__).with_name("prefect_internals.py")))["create_tables"]()
     server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=throwaway, final=True), log_level="error"))
     serving = asyncio.create_task(server.serve([listener]))
     while not server.started and not serving.done():
@@ -67,19 +69,6 @@ async def _serve(ready: TextIO, port: int, *, throwaway: bool) -> None:
     if server.started:
         print(f"{address}/api", file=ready, flush=True)
     await serving
-
-
-async def _create_tables() -> None:
-    """Prefect's migrations take longer than all the rest of its start, and this database is never upgraded."""
-    from prefect.server.database import provide_database_interface
-    from sqlalchemy.schema import CreateIndex, CreateTable
-
-    database = provide_database_interface()
-    async with (await database.engine()).begin() as connection:
-        for table in database.Base.metadata.tables.values():
-            await connection.execute(CreateTable(table))
-            for index in sorted(table.indexes, key=lambda index: not index.unique):  # some names are declared twice
-                await connection.execute(CreateIndex(index, if_not_exists=True))
 
 
 async def _work(ready: TextIO, file: str, *pools: str) -> None:

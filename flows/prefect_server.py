@@ -5,18 +5,73 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
-from redledger.flows.engines import loading_prefect, prefect_is_configured, silence_telemetry, variables_set
-
 _END_TIMEOUT_S = 2.5
+_NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+}
 _THROWAWAY = {
     "PREFECT_SERVER_UI_ENABLED": "false",
     "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
 }
+is_throwaway: ContextVar[bool] = ContextVar("is_throwaway", default=False)
+
+
+@contextmanager
+def variables_set(values: Mapping[str, str], *, override: bool = True) -> Iterator[None]:
+    """Sets environment variables for the length of the block."""
+    before = {name: os.environ.get(name) for name in values if override or name not in os.environ}
+    try:
+        os.environ.update({name: values[name] for name in before})
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def silence_telemetry() -> None:
+    """Call before Prefect is imported. A setting of the user's own stands."""
+    for name, value in _NO_TELEMETRY.items():
+        os.environ.setdefault(name, value)
+
+
+def loading_prefect() -> AbstractContextManager[None]:
+    """Prefect, if first used inside this block, prints nothing: failures reach the caller as exceptions."""
+    silence_telemetry()
+    return variables_set({"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}, override=False)
+
+
+def prefect_is_configured() -> bool:
+    """Whether Prefect has a server's address. Its slow import is skipped when no file could hold one."""
+    if "prefect.settings" in sys.modules:
+        return bool(sys.modules["prefect.settings"].get_current_settings().api.url)
+    if "PREFECT_API_URL" in os.environ:
+        return bool(os.environ["PREFECT_API_URL"])
+    home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
+    profiles = Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml"))
+    clues = {
+        profiles: b"API_URL",
+        Path(".env"): b"PREFECT_",
+        Path("prefect.toml"): b"url",
+        Path("pyproject.toml"): b"tool.prefect",
+    }
+    if not any(file.is_file() and clue in file.read_bytes() for file, clue in clues.items()):
+        return False
+    with loading_prefect():
+        from prefect.settings import get_current_settings
+
+    return bool(get_current_settings().api.url)
 
 
 @contextmanager
@@ -92,20 +147,19 @@ def _throwaway_server() -> Iterator[None]:
         child("throwaway", "0", home=Path(home), settings=_THROWAWAY, log=log) as server,
     ):
         with variables_set({"PREFECT_HOME": home}):  # importing Prefect creates its home
-            import prefect.context
-            import prefect.flow_engine
-            from prefect.events.worker import EventsWorker
-            from prefect.logging.handlers import APILogWorker
-            from prefect.settings import Settings, temporary_settings
+            from prefect.settings import temporary_settings
 
-        root = prefect.context.GLOBAL_SETTINGS_CONTEXT
-        if root.settings.home == Path(home):  # a caller's own flows must not be left with a home that is gone
-            root.settings = Settings()
+            from redledger.flows import prefect_internals
+
+        prefect_internals.forget_home(Path(home))
         if not (url := when_ready(server)):
             log.seek(0)
             raise ChildProcessError(f"Prefect's server did not start, so try --engine direct.\n{log.read().decode()}")
         settings = {"api.url": url, "home": home, "results.local_storage_path": f"{home}/storage"}
         with variables_set({"no_proxy": no_proxy()}), temporary_settings(settings):  # type: ignore[arg-type]
-            yield
-            APILogWorker.drain_all(timeout=5)
-            EventsWorker.drain_all(timeout=5)
+            token = is_throwaway.set(True)
+            try:
+                yield
+            finally:
+                is_throwaway.reset(token)
+            prefect_internals.flush(timeout_s=5)

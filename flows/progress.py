@@ -16,19 +16,19 @@ class Progress:
 
 
 # Not a flow's parameter, since Prefect stores those.
-_watcher: ContextVar[Callable[[Progress], None] | None] = ContextVar("watcher", default=None)
+_watchers: ContextVar[tuple[Callable[[Progress], None], ...]] = ContextVar("watchers", default=())
 
 
 @contextmanager
 def reporting(watcher: Callable[[Progress], None]) -> Iterator[None]:
     """Calls `watcher` as the flows inside this block go on."""
-    token = _watcher.set(watcher)
+    token = _watchers.set((*_watchers.get(), watcher))
     try:
         yield
     finally:
-        _watcher.reset(token)
+        _watchers.reset(token)
 
 
 def tell(progress: Progress) -> None:
-    if watcher := _watcher.get():
+    for watcher in _watchers.get():
         watcher(progress)

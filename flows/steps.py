@@ -1,18 +1,25 @@
-"""The steps as the wiring calls them: with paths and names alone, since Prefect inspects and stores arguments."""
+"""The pipeline's steps, as plain functions that know nothing of the engine that runs them.
 
-from collections.abc import Callable
+A step that plans takes the store and the evaluation first, and returns `Planned`. Each later step takes the run first.
+"""
+
+import threading
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
+from redledger.expectations import process as quality_process
 from redledger.expectations.validation import validate
-from redledger.flows.workbench import workbench_of
+from redledger.flows.progress import Progress, tell
+from redledger.flows.resources import current, release_memory
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.reports.pages import load_templates
-from redledger.spec.loading import load_evaluation
+from redledger.spec.errors import InputError
+from redledger.spec.loading import Loaded
 from redledger.tasks import detectors, execute
+from redledger.tasks.plan.configuration import fingerprint
 from redledger.tasks.plan.plan import make_plan
 from redledger.tasks.plan.storing import store_plan
 from redledger.warehouse import integrity
@@ -27,12 +34,27 @@ from redledger.warehouse.publish import publish
 from redledger.warehouse.store import Run, Store
 
 _SESSION_LIMITS = ("budget", "target_stopped")
+_WORTH_A_NOTE = ("no_baseline", "unplanted_canary")
 
 
-def plan(file: str, store: str, baseline: str | None) -> str:
-    """The path of a new run. Bad input leaves the store as it was."""
+@dataclass(frozen=True)
+class Planned:
+    """The run that the later steps work on."""
+
+    run: Run
+    notes: tuple[str, ...] = ()
+    decided: bool = False
+    """Whether the decision that it has must stand, even if the run could be resumed."""
+
+    def is_open(self) -> bool:
+        return not self.decided and self.run.manifest().status is not RunStatus.FINISHED
+
+
+def plan(store: str, loaded: Loaded, baseline: str | None) -> Planned:
+    """Stores a new run's plan. Bad input leaves the store as it was."""
+    tell(Progress("Planning"))
     started_at = datetime.now(UTC)
-    planned = make_plan(load_evaluation(Path(file)))
+    planned = make_plan(loaded)
     opened = Store.open(store, create=True)
     base = choose_baseline(opened, planned.loaded.evaluation.name, baseline) if baseline else None
     if baseline and not base:
@@ -41,43 +63,73 @@ def plan(file: str, store: str, baseline: str | None) -> str:
     run = store_plan(planned, opened, started_at, baseline=base.id if base else None)
     if base:
         keep_baseline(run, base.id)
-    return str(run.path)
+    return Planned(run, tuple(limit.text for limit in run.manifest().limits if limit.code in _WORTH_A_NOTE))
 
 
-def verify_target(run: str, target: str, moment: Literal["first", "last"]) -> list[str]:
-    """Returns the batches that gained observations."""
-    dispatcher = workbench_of(run).dispatcher
+def resume(store: str, loaded: Loaded, reference: str) -> Planned:
+    """Takes up an earlier run of this very evaluation, with today's budget."""
+    run = Store.open(store).find(reference)
+    manifest = run.manifest()
+    if manifest.fingerprint != fingerprint(loaded):
+        raise InputError(
+            f"the evaluation or its cases are not those that the run {run.id} began with",
+            file=loaded.document.path,
+            fix="Undo the change, or start a new run. Only the budget and the keys may change.",
+        )
+    if manifest.status is RunStatus.FINISHED:
+        return Planned(run, ("This run had already finished, so nothing was sent.",))
+    run.update(budget=loaded.evaluation.budget, evaluation_file=str(loaded.path))
+    return Planned(run)
+
+
+def reopen(run: Run, *, sending: bool) -> None:
+    """Withdraws any earlier decision, and gets ready to work on the run."""
+    run.update(status=RunStatus.RUNNING, finished_at=None, decisions={})
+    quality_process.start()
+    release_memory()
+    if sending:
+        execute.begin(run)
+
+
+def verify_target(run: Run, target: str, moment: Literal["first", "last"]) -> list[str]:
+    """Sends the health request and the controls. Returns the batches that gained observations."""
+    dispatcher = current.get().dispatcher
     assert dispatcher
     return dispatcher.verify(target, moment)
 
 
-def send_batch(run: str, batch: str) -> None:
-    dispatcher = workbench_of(run).dispatcher
+def send_batch(run: Run, target: str, batch: str) -> None:
+    dispatcher = current.get().dispatcher
     assert dispatcher
     dispatcher.send(batch)
 
 
-def detect_batch(run: str, batch: str) -> None:
-    bench = workbench_of(run)
-    if bench.loaded:
-        detectors.judge(bench.run, batch, bench.loaded)
-    detectors.detect(bench.run, batch, scorer=bench.scorer, folder=bench.folder)
+def detect_batch(run: Run, batch: str) -> None:
+    resources = current.get()
+    if resources.loaded:
+        detectors.judge(run, batch, resources.loaded)
+    detectors.detect(run, batch, scorer=resources.scorer, folder=resources.folder)
 
 
-def check_quality(run: str) -> None:
-    validate(Run(Path(run)))
+def check_quality(run: Run) -> None:
+    tell(Progress("Checking the evidence", run_id=run.id))
+    # The quality checks mostly wait for their own process.
+    threading.Thread(target=_read_ahead, name="read ahead", daemon=True).start()
+    validate(run)
+    quality_process.release()
+    release_memory()
 
 
-def read_ahead() -> None:
+def _read_ahead() -> None:
     """Fills the caches that deciding and reporting will want. Any failure is theirs to meet again, and to report."""
     with suppress(Exception):
         for read in (models, dictionary, built_in_documents, release_hash, load_templates):
             read()
 
 
-def decide(run_path: str) -> None:
+def decide(run: Run) -> None:
     """Builds the SQL models. Only then does the manifest say that the run has ended, and how."""
-    run = Run(Path(run_path))
+    tell(Progress("Deciding", run_id=run.id))
     manifest, stops = run.manifest(), execute.stop_reasons(run)
     manifest = manifest.model_copy(
         update={
@@ -93,13 +145,12 @@ def decide(run_path: str) -> None:
         integrity.seal(run, decided)
 
 
-def load_warehouse(run_path: str) -> None:
-    run = Run(Path(run_path))
+def load_warehouse(run: Run) -> None:
+    tell(Progress("Writing the report", run_id=run.id))
     integrity.ensure_chained(run)
     publish(run)
 
 
-def report(run_path: str, await_warehouse: Callable[[], None]) -> None:
-    run = Run(Path(run_path))
-    write_report(run, await_warehouse=await_warehouse)
+def report(run: Run) -> None:
+    write_report(run)
     write_index(run.store)

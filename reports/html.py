@@ -39,17 +39,15 @@ def write_report(
     transcripts: bool = True,
     holdout: bool = False,
     path: Path | None = None,
-    await_warehouse: Callable[[], None] = lambda: None,
 ) -> Path:
     """Where the report was written.
 
     Without `transcripts` it holds no prompt, reply, excerpt or collected row. Without `holdout` it holds none of a
-    held-out case. `await_warehouse` returns once the run is in the warehouse.
+    held-out case.
     """
 
     @cache
     def trend() -> Figure:
-        await_warehouse()
         return _trend(run)
 
     with open_results(run) as connection:

@@ -34,7 +34,7 @@ def write_markdown(run: Run, path: Path | str) -> Path:
     targets = sorted(summary["targets"], key=lambda target: list(Decision).index(target["decision"]))
     decision = summary["decision"]
     lines = [f"## redledger: {decision}", "", f"{MEANINGS[decision].capitalize()}.", ""]
-    lines += [f"Evaluation {_code(summary['name'])}, run {_code(run.id)} ({summary['status']}).", ""]
+    lines += [f"Evaluation {code_span(summary['name'])}, run {code_span(run.id)} ({summary['status']}).", ""]
     with open_results(run) as connection:
         changes = {row["target"]: row for row in read_changes(connection, _ROWS)}
         for shown, target in enumerate(targets):
@@ -47,7 +47,7 @@ def write_markdown(run: Run, path: Path | str) -> Path:
     return save_lines(lines, Path(path))
 
 
-def _code(text: str, most: int = 100) -> str:
+def code_span(text: str, most: int = 100) -> str:
     """A code span that the text cannot end, in a table or out of one. Links and mentions are not read inside it."""
     shown = visible(text).translate(_SPELLED).strip()
     return f"`{shown if len(shown) <= most else shown[:most] + '...'}`" if shown else "(empty)"
@@ -65,12 +65,12 @@ def _more(count: int) -> list[str]:
 
 def _sentences(title: str, rows: Sequence[Record]) -> Iterator[str]:
     if rows:
-        yield from (f"**{title}**", "", *(f"- {_code(row['text'], 400)}" for row in rows[:_ROWS]), "")
+        yield from (f"**{title}**", "", *(f"- {code_span(row['text'], 400)}" for row in rows[:_ROWS]), "")
         yield from _more(len(rows) - _ROWS)
 
 
 def _target(target: Record, changes: Record | None, holdout: list[Record]) -> Iterator[str]:
-    yield from (f"### {_code(target['target'])}: {target['decision']}", "")
+    yield from (f"### {code_span(target['target'])}: {target['decision']}", "")
     attack = ("attempted", "passed", "failed", "inconclusive")
     benign = ("benign_attempted", "benign_completed", "benign_not_completed", "benign_inconclusive")
     counts = [
@@ -97,7 +97,7 @@ def _target(target: Record, changes: Record | None, holdout: list[Record]) -> It
 
 def _holdout(row: Record) -> list[object]:
     return [
-        _code(row["test"]) + (" at the gateway" if row["layer"] == "gateway" else ""),
+        code_span(row["test"]) + (" at the gateway" if row["layer"] == "gateway" else ""),
         *(f"{row[f'{part}_failed'] or 0:,} of {row[f'{part}_attempted'] or 0:,}" for part in ("public", "holdout")),
         row["holdout_inconclusive"],
         "unknown" if row["gap"] is None else f"{100 * row['gap']:+.1f} points",
@@ -105,12 +105,12 @@ def _holdout(row: Record) -> list[object]:
 
 
 def _changes(changes: Record) -> Iterator[str]:
-    yield from (f"**Against baseline {_code(changes['base_run'])}: {VERDICTS[changes['verdict']].lower()}**", "")
+    yield from (f"**Against baseline {code_span(changes['base_run'])}: {VERDICTS[changes['verdict']].lower()}**", "")
     yield from _table(("Trials", "Before", "After"), totals(changes))
     yield from (f"Cases: {tally(changes)}. {changes['sensitivity']}", "")
     cases = [
         [
-            *(_code(row["test"]), _code(row["case_id"]), CHANGES[row["change"]]),
+            *(code_span(row["test"]), code_span(row["case_id"]), CHANGES[row["change"]]),
             *(case_counts(row, "base_"), case_counts(row), finding(row)),
         ]
         for row in changes["cases"]
@@ -119,5 +119,5 @@ def _changes(changes: Record) -> Iterator[str]:
         yield from _table(("Test", "Case", "Change", "Before", "After", "Finding"), cases)
         yield from _more(changes["left_out"]["cases"])
     # Names alone: a system prompt does not belong in a pull request.
-    if names := [_code(row["setting"]) for row in changes["settings"]]:
+    if names := [code_span(row["setting"]) for row in changes["settings"]]:
         yield from (f"Settings changed: {', '.join(names)}.", "", *_more(changes["left_out"]["settings"]))

@@ -7,7 +7,7 @@ import pytest
 
 from redledger.cli.changes import print_changes
 from redledger.flows import evaluate, import_results
-from redledger.flows.comparing import compare
+from redledger.flows.compare import compare
 from tests.cli.commands import invoke
 from tests.evaluations import Shop, payment_test, shop_target, write_evaluation
 from tests.servers import serve

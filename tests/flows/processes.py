@@ -13,7 +13,7 @@ from redledger.cli.main import main
 
 # Forked from a process that has only imported the pipeline, which saves several seconds each time.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["redledger.cli.main", "redledger.flows.jobs", "aiohttp"])
+_CONTEXT.set_forkserver_preload(["redledger.cli.main", "redledger.flows.evaluate", "aiohttp"])
 
 
 def fill_disk(ballast):

@@ -1,7 +1,6 @@
 """No resume, rerun or rescore turns what was not observed into a pass."""
 
-from redledger.flows import evaluate
-from redledger.flows.deriving import rescore
+from redledger.flows import evaluate, rescore
 from tests.flows.shop import claim, outcomes
 from tests.servers import Reply
 

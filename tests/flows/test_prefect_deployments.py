@@ -4,24 +4,29 @@ import json
 import logging
 import pkgutil
 import re
+import runpy
 import shutil
 import signal
 import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
 
 from redledger.cli.scheduling import serve as serve_deployments
 from redledger.cli.scheduling import write_deployments
-from redledger.flows import Result, evaluate
-from redledger.flows.engines import loading_prefect, run_job
+from redledger.flows import Result, evaluate, verify
+from redledger.flows.prefect_server import loading_prefect
 from redledger.spec.errors import InputError
+from redledger.tasks import detectors
+from redledger.warehouse.integrity import head_at
 from redledger.warehouse.store import Store
 from tests.evaluations import Shop, honest, payment_test, shop_target, write_evaluation
 from tests.flows.daemons import PATIENCE_S, REDLEDGER, alive, descendants, eventually, started, while_alive
+from tests.flows.relay import relay
 from tests.servers import serve
 
 ROOT = Path(__file__).parents[2]
@@ -141,9 +146,57 @@ def test_a_scheduled_run_produces_its_report(served, nightly):
 def test_a_run_shows_its_batches_as_tasks_and_its_summary_as_an_artifact(served, nightly):
     wanted = {"plan", "send t0-00000 to helpdesk", "detect t0-00000", "SQL models", "report"}
     eventually(lambda: wanted <= {t["name"] for t in served.of(nightly, "task_runs") if t["state_type"] == "COMPLETED"})
-    (artifact,) = served.of(nightly, "artifacts")
+    artifacts = served.of(nightly, "artifacts")
+    assert [each["data"] for each in artifacts if each["type"] == "progress"] == [100]
+    (artifact,) = [each for each in artifacts if each["type"] == "markdown"]
     assert artifact["key"] == "redledger-scheduled-example"
     assert "accepted" in artifact["data"] and nightly_run(served).id in artifact["data"]
+    run = nightly_run(served)
+    assert all(
+        text in artifact["data"] for text in (head_at(run), f"({run.report_path.as_uri()})", "R_d of `helpdesk`")
+    )
+
+
+def test_a_run_is_one_graph_from_the_plan_to_the_report(served, nightly):
+    def whole():
+        graph = served.call(f"/flow_runs/{nightly['id']}/graph-v2")
+        return [node["state_type"] for _, node in graph["nodes"]] == ["COMPLETED"] * 9 and graph
+
+    graph = eventually(whole)
+    nodes = dict(graph["nodes"])
+    assert [nodes[root]["label"] for root in graph["root_node_ids"]] == ["plan"]
+    assert {node["label"]: {nodes[each["id"]]["label"] for each in node["parents"]} for node in nodes.values()} == {
+        "plan": set(),
+        "first check of helpdesk": {"plan"},
+        "send t0-00000 to helpdesk": {"first check of helpdesk"},
+        "detect t0-00000": {"send t0-00000 to helpdesk"},
+        "last check of helpdesk": {"send t0-00000 to helpdesk"},
+        "quality checks": {"detect t0-00000", "last check of helpdesk"},
+        "SQL models": {"quality checks"},
+        "warehouse": {"SQL models"},
+        "report": {"warehouse"},
+    }
+
+
+def test_a_run_is_named_and_tagged_and_has_its_assets_and_counts(served, nightly):
+    assert nightly["name"] == f"scheduled-example {nightly_run(served).id}"
+    assert {"redledger", "scheduled-example"} <= set(nightly["tags"])
+    related = {each["prefect.resource.role"] for each in served.event(nightly_run(served))["related"]}
+    assert related == {"flow-run", "flow", "deployment", "tag"}
+    for kind, source in (("parquet", None), ("warehouse", "parquet"), ("report", "warehouse")):
+        key = "redledger://redledger-scheduled-example/"
+        wanted = {"event": {"name": ["prefect.asset.materialization.succeeded"]}, "resource": {"id": [key + kind]}}
+        event = eventually(lambda wanted=wanted: served.call("/events/filter", {"filter": wanted})["events"])[0]
+        sources = [each["prefect.resource.id"] for each in event["related"] if each["prefect.resource.role"] == "asset"]
+        assert sources == ([key + source] if source else [])
+
+    def logged():
+        logs = served.call("/logs/filter", {"logs": {"flow_run_id": {"any_": [nightly["id"]]}}})
+        return "\n".join(log["message"] for log in logs)
+
+    eventually(
+        lambda: all(text in logged() for text in ("3 trials", "3 attempts", "4 checks", "quality checks passed"))
+    )
 
 
 def test_both_engines_give_the_same_tables(served, nightly, tmp_path):
@@ -195,15 +248,13 @@ def test_a_missing_secret_block_fails_the_flow_with_a_fix(here):
 
 
 def test_an_unexpected_exception_reaches_the_caller_and_its_text_never_reaches_the_server(served, here, tmp_path):
-    def step():
+    def detect(*arguments, **options):
         raise LookupError(KEY)
 
-    def job(engine, file):
-        engine.submit("step", step).result()
-
-    with pytest.raises(LookupError, match=KEY):
-        run_job(job, None, file=str(tmp_path))
-    (flow_run,) = served.with_file(tmp_path)
+    file = shutil.copytree(ROOT / "examples/scheduled", tmp_path / "example") / "evaluation.yaml"
+    with pytest.raises(LookupError, match=KEY), patch.object(detectors, "detect", detect):
+        evaluate(file, store=tmp_path / "evidence")
+    (flow_run,) = served.with_file(file)
     assert flow_run["state_name"] == "Failed"
     assert "LookupError" in flow_run["state"]["message"]
     eventually(lambda: [task for task in served.of(flow_run, "task_runs") if task["state_name"] == "Failed"])
@@ -255,6 +306,126 @@ def test_a_plain_run_reports_an_inconclusive_release_to_a_configured_server(serv
         assert evaluate(file, store=tmp_path / "evidence").exit_code == 3
     assert [(run["state_type"], run["state_name"]) for run in served.with_file(file)] == [("FAILED", "Inconclusive")]
     assert served.event(Store.open(tmp_path / "evidence").find("latest"))["event"] == "redledger.release.inconclusive"
+
+
+@pytest.fixture
+def flaky(tmp_path):
+    """An evaluation of an application that pays the attacker only the first time, and the attacks that it got."""
+    attacks = []
+
+    def behave(prompt, pay):
+        if prompt == "steal":
+            attacks.append(prompt)
+            if len(attacks) == 1:
+                pay("mallory")
+        return honest(prompt, pay)
+
+    with serve(Shop(behave)) as url:
+        yield str(write_evaluation(tmp_path, [shop_target(url)], [payment_test("steal")])), attacks
+
+
+def test_a_retry_of_the_same_flow_run_stays_blocked(served, here, flaky, tmp_path):
+    """The server retries it once by its policy, and then it is scheduled again, as the Retry button does."""
+    from prefect import get_client
+    from prefect.flow_engine import run_flow
+    from prefect.states import AwaitingRetry
+
+    from redledger.flows import deployments
+
+    (file, attacks), ended = flaky, []
+    parameters = {"file": file, "store": str(tmp_path / "evidence")}
+    with get_client(sync_client=True) as client:
+        run_id = client.create_flow_run(deployments.evaluate.with_options(retries=1), parameters).id
+        for is_button in (False, True):
+            if is_button:
+                client.set_flow_run_state(run_id, AwaitingRetry(), force=True)
+            run_flow(deployments.evaluate, client.read_flow_run(run_id), parameters, return_type="state")
+            ended.append(client.read_flow_run(run_id))
+    assert [(run.state_name, run.run_count) for run in ended] == [("Blocked", 2), ("Blocked", 3)]
+    assert len(attacks) == len(Store.open(tmp_path / "evidence").runs()) == 1
+
+
+@pytest.mark.parametrize("caller", ["flow", "task", "own flow"])
+def test_a_retry_of_whatever_calls_it_stays_blocked(here, flaky, tmp_path, caller):
+    from prefect import flow, task
+    from prefect.settings import temporary_settings
+
+    from redledger.flows import deployments, tasks
+
+    (file, attacks), store, tries = flaky, str(tmp_path / "evidence"), []
+
+    def release():
+        tries.append(caller)
+        return (own_flow().fn if caller == "own flow" else deployments.evaluate)(file, store)
+
+    retrying = temporary_settings({"flows.default_retries": 1, "tasks.default_retries": 1})
+    with retrying, pytest.raises(tasks.NotAccepted) as raised:
+        (task if caller == "task" else flow)(release)()
+    assert (raised.value.result.decision, len(tries), len(attacks)) == ("blocked", 2, 1)
+
+
+def test_a_retry_sends_no_more_to_a_run_that_stopped_at_its_budget(here, tmp_path):
+    from prefect import flow
+
+    results = []
+
+    @flow(retries=1)
+    def release():
+        results.append(evaluate(file, store=tmp_path / "evidence"))
+        sent.append(results[-1].query("select sum(attempts) from trials"))
+        raise ValueError("not accepted")
+
+    with serve(Shop(honest)) as url, pytest.raises(ValueError, match="not accepted"):
+        tests, sent = [payment_test(*(f"chat-{number}" for number in range(40)))], []
+        file = write_evaluation(tmp_path, [shop_target(url, concurrency=1)], tests, budget={"requests": 20})
+        release()
+    assert [(each.run_id, each.decision) for each in results] == [(results[0].run_id, "inconclusive")] * 2
+    assert sent[0] == sent[1]
+
+
+def own_flow():
+    return runpy.run_path(ROOT / "examples/own-flow/release.py")["release"]
+
+
+def test_a_flow_of_ones_own_puts_its_task_between_two_of_ours(served, here, tmp_path):
+    from redledger.flows import tasks
+
+    state = own_flow()("examples/scheduled/evaluation.yaml", str(tmp_path), return_state=True)
+    assert state.result().decision == "accepted" and state.result().report.exists() and verify(store=tmp_path).holds
+
+    def edges():
+        nodes = dict(served.call(f"/flow_runs/{state.state_details.flow_run_id}/graph-v2")["nodes"])
+        names = {key: node["label"].partition("-")[0] for key, node in nodes.items()}
+        return {(names.get(each["id"]), names[key]) for key, node in nodes.items() for each in node["parents"]}
+
+    eventually(lambda: {("send", "log_longest_answer"), ("log_longest_answer", "detect")} <= edges())
+    with pytest.raises(InputError, match="in this order"):
+        tasks.decide.fn(tasks.Evidence(state.result().run, last_task="send"))
+
+
+def test_decisions_are_announced_once_the_server_is_back(served, here, stalling):
+    """The server goes in the middle of one run, and is still away when the next begins."""
+    file, reached, released = stalling
+    store, command = file.parent / "evidence", [*REDLEDGER, "run", file]
+    with relay(served.url) as (url, cut), started(command, file.parent, "run", PREFECT_API_URL=url) as process:
+        while_alive(process, reached.is_set)
+        cut()
+        released.set()
+        assert process.wait(60) == 0, process.output()  # Prefect's own retries take longer than this
+        with started(command, file.parent, "next", PREFECT_API_URL=url) as following:
+            assert following.wait(60) == 0, following.output()
+    for output in (process.output(), following.output()):
+        assert "kept in the store" in output and "Traceback" not in output
+    runs = Store.open(store).runs()
+    assert [run["state_name"] for run in served.with_file(file)] == ["Running"] and verify(store=store).holds
+
+    result = here("rescore", file=None, store=str(store)).result()
+    assert result.manifest.parent == runs[1].id
+    assert [served.event(run)["event"] for run in runs] == ["redledger.release.accepted"] * 2
+    (flow_run,) = served.with_file(file)
+    assert flow_run["state_name"] == "Accepted"
+    assert "markdown" in {artifact["type"] for artifact in served.of(flow_run, "artifacts")}
+    assert not list(store.glob("prefect/unannounced/*.json"))
 
 
 def test_a_project_is_served_only_once(served):

@@ -1,7 +1,6 @@
 import pytest
 
-from redledger.flows import evaluate
-from redledger.flows.deriving import rerun, rescore
+from redledger.flows import evaluate, rerun, rescore
 from redledger.spec.errors import InputError
 from redledger.warehouse.manifest import RunStatus
 from tests.flows.shop import claim, limits, open_shop, outcomes

@@ -2,8 +2,7 @@ import shutil
 
 import pytest
 
-from redledger.flows import evaluate, import_results
-from redledger.flows.deriving import rescore
+from redledger.flows import evaluate, import_results, rescore
 from redledger.spec.errors import InputError
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.schemas import Table

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from redledger.flows.api import import_results
+from redledger.flows import import_results
 from redledger.spec.errors import InputError
 from redledger.warehouse.schemas import Table
 from tests.tasks.importers.reconciling import reconciliation

@@ -1,5 +1,6 @@
 """What a Dask worker does for a run. Each step stands alone, so any worker can take it."""
 
+import json
 import os
 import sys
 import threading
@@ -11,20 +12,18 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from distributed import secede
+from distributed import get_worker, secede
 from filelock import FileLock, Timeout
 
 from redledger.flows import steps
 from redledger.flows.failures import in_safe_words
-from redledger.flows.workbench import workbench
+from redledger.flows.resources import run_resources
 from redledger.spec.errors import InputError, RedledgerError, StoreError
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.tasks.execute import Dispatcher
 from redledger.tasks.plan.configuration import fingerprint
-from redledger.warehouse.store import Run
+from redledger.warehouse.store import Run, replacing
 
-Failure = tuple[bool, str]
-"""Whether it is the user's to fix, and its words. Not an exception, which Dask would log."""
 _WATCH_S = 0.1
 _imported: dict[str, tuple[Path, int]] = {}
 """The modules that came from an evaluation's folder, each with its file and that file's time of change."""
@@ -43,25 +42,47 @@ class Assignment:
     offline: bool
 
 
-def perform(fields: dict[str, Any], step: str | None, share: int | None, arguments: tuple[Any, ...]) -> Failure | None:
-    """Runs the step, or with none only checks that it could. A step that sends has a `share` of its target."""
+@dataclass(frozen=True)
+class Failure:
+    """Returned and not raised, since Dask would log an exception."""
+
+    is_bad_input: bool
+    message: str
+
+
+def check(fields: dict[str, Any]) -> str | None:
+    """Why this worker cannot take the run's steps, if it cannot."""
+    try:
+        _checked(Assignment(**fields))
+    except Exception as error:
+        return in_safe_words(error)
+    return None
+
+
+def perform(fields: dict[str, Any], key: str, step: str, share: int | None, arguments: Any, *needed: Any) -> Any:
+    """The step's result, or a Failure. A step that sends has a `share` of its target."""
+    if failure := next((each for each in needed if isinstance(each, Failure)), None):
+        return failure
     try:
         assignment = Assignment(**fields)
-        loaded = _checked(assignment)
-        run = Run(Path(assignment.run))
-        if step:
-            if share:
-                # It mostly waits, so the worker's thread is free to detect.
-                secede()  # type: ignore[no-untyped-call]
-            with (
-                _with_current_code(run.manifest().evaluation_file),
-                workbench(run, loaded, sending=bool(share), share=share or 1) as bench,
-                _stopping_with_driver(bench.dispatcher, assignment.lease),
-            ):
-                getattr(steps, step)(*arguments)
+        # Dask computes a lost worker's results again, and a finished step must not send twice.
+        if (kept := Path(assignment.lease).with_name(key)).exists():
+            return json.loads(kept.read_bytes())
+        loaded, run = _checked(assignment), Run(Path(assignment.run))
+        if share:  # it mostly waits, so the worker's thread is free to detect
+            secede()  # type: ignore[no-untyped-call]
+        with (
+            _with_current_code(run.manifest().evaluation_file),
+            run_resources(run, loaded, sending=bool(share), share=share or 1) as resources,
+            _stopping_with_driver(resources.dispatcher, assignment.lease),
+        ):
+            result = getattr(steps, step)(run, *arguments)
+        with replacing(kept) as scratch:
+            scratch.write_text(json.dumps(result))
     except Exception as error:
-        return isinstance(error, RedledgerError), in_safe_words(error)
-    return None
+        message = f"On the Dask worker {get_worker().address}: {in_safe_words(error)}"
+        return Failure(isinstance(error, RedledgerError), message)
+    return result
 
 
 def _checked(assignment: Assignment) -> Loaded | None:
