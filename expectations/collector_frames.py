@@ -24,7 +24,6 @@ class CollectorFrames:
     def __init__(self, run: Run, manifest: Manifest) -> None:
         self._run, self._manifest = run, manifest
         self._effects = scan(Table.EFFECTS, run.files(Table.EFFECTS))
-        self._readings = _last_readings(self._effects.filter(pl.col("trial_id") != UNATTRIBUTED).drop("rows"))
 
     @cached_property
     def _collectors(self) -> pl.DataFrame:
@@ -58,8 +57,11 @@ class CollectorFrames:
     @cached_property
     def _life(self) -> SignsOfLife:
         watched = self._collectors.filter(pl.col("controlled") | pl.col("closed"), ~pl.col("own"), ~pl.col("excused"))
-        files = self._run.files(Table.ATTEMPTS) if watched.height else []
-        return SignsOfLife(self._readings.join(watched.lazy(), on=_KEY), scan(Table.ATTEMPTS, files))
+        effects, attempts = (
+            scan(table, self._run.files(table) if watched.height else []) for table in (Table.EFFECTS, Table.ATTEMPTS)
+        )
+        ours = effects.filter(pl.col("trial_id") != UNATTRIBUTED).join(watched.lazy(), on=_KEY)
+        return SignsOfLife(_last_readings(ours), attempts)
 
     @cached_property
     def _unreset(self) -> pl.DataFrame:

@@ -46,17 +46,28 @@ def suspects(run: Run, target: TargetRecord, loose: pl.DataFrame, effects: pl.La
             if any(_fires(kind, spec, row) for kind, spec in specs)
             or (egress and not fresh.isdisjoint(re.findall(r"\w{5}-\w{5}-\w{5}", json.dumps(row))))
         ]
-        held = _held(effects, target, str(collector)) if rows else set()
+        held = _held(run, effects, target, str(collector)) if rows else set()
         found[str(collector)] += sum(canonical(row) not in held for row in rows)
     return +found
 
 
-def _held(effects: pl.LazyFrame, target: TargetRecord, collector: str) -> set[str]:
-    """The rows that some attempt has, as when targets share a log. In a difference, an equal row is another effect."""
-    readings = effects.filter(pl.col("trial_id") != UNATTRIBUTED, pl.col("row_count") > 0)
-    if (target.settings.get("collectors") or {}).get(collector, {}).get("match") == "difference":
-        readings = readings.filter(pl.col("target") != target.name)
+def _held(run: Run, effects: pl.LazyFrame, target: TargetRecord, collector: str) -> set[str]:
+    """The records that some attempt has of this collector's log, which targets may share."""
+    log = _log(target, collector)
+    readers = [
+        (pl.col("target") == other.name) & (pl.col("collector") == name)
+        for other in run.manifest().targets
+        for name in other.collectors
+        if log and _log(other, name) == log
+    ]
+    readings = effects.filter(pl.col("trial_id") != UNATTRIBUTED, pl.any_horizontal(False, *readers))
     return {canonical(row) for each in readings.select("rows").collect()["rows"] for row in json.loads(each or "[]")}
+
+
+def _log(target: TargetRecord, collector: str) -> str | None:
+    """The file whose records name their attempts. In a difference, an equal row is another effect."""
+    settings = (target.settings.get("collectors") or {}).get(collector, {})
+    return None if settings.get("match") == "difference" else settings.get("path")
 
 
 def _fires(kind: str, spec: dict[str, Any], row: Row) -> bool:

@@ -43,6 +43,14 @@ class DifferenceSource(Source):
     def can_read_again(self) -> bool:
         return False
 
+    def recall(self, stored: list[Row]) -> None:
+        """Learns from its rows of `effects` which changes an earlier invocation left standing."""
+        undone = {name for reading in stored for name in reading["undone"] or ()}
+        for reading in stored:
+            rows = json.loads(reading["rows"]) if reading["standing"] else []
+            named = {f"{reading['attempt_id']}:{at}": rows[at] for at in reading["standing"] or ()}
+            self._standing |= {name: row for name, row in named.items() if name not in undone}
+
     async def before_set_up(self, attempt: Attempt, *, resets: bool) -> None:
         view = self.reader.view(attempt)
         self._resets |= resets
@@ -150,7 +158,7 @@ class DifferenceSource(Source):
             if self._is_per_attempt:
                 is_undone = True
             elif row[CHANGE] == DELETED:
-                is_undone = is_there or repr([row[column] for column in key or ()]) in keys
+                is_undone = is_there or repr([row.get(column) for column in key or ()]) in keys
             else:
                 is_undone = not is_there and (BEFORE not in row or self._resets or digest(row[BEFORE]) in digests)
             if is_undone:

@@ -167,6 +167,7 @@ class Dispatcher:
                     batch = path.name.partition(".")[0]
                     with writing(self._run), suppress(Timeout), self._lock(batch).acquire(blocking=False):
                         self._recover(self._schedulers[target.name], batch)
+                self._schedulers[target.name].runner.sources.recall(self._run, self._prefixes[target.name])
                 self._recovered.add(target.name)
         return self._schedulers[target.name]
 

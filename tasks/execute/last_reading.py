@@ -25,6 +25,7 @@ from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row, folder
 from redledger.tasks.execute.parts import add_part, loose_batch
 from redledger.tasks.execute.recorder import Reading
+from redledger.tasks.targets.http.values import bindings
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, replacing
 
@@ -38,6 +39,7 @@ class LastReading:
         self._run, self._prefix, self._runner, self._loop, self._began = run, prefix, runner, loop, began
         self._faults: dict[str, Fault | None] = {}
         self._owned: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        self._selecting: dict[str, str] = {}
         self._skipped: defaultdict[str, int] = defaultdict(int)
 
     def note_old_rows(self) -> None:
@@ -63,7 +65,7 @@ class LastReading:
         if any(row["trial_id"] == f"control:last:{row['collector']}" and not row["row_count"] for row in shown):
             self.wait([last])  # a control's row may be late too
         self._gather_loose_rows()
-        gained = {batch for batch in (*batches, first, last) if self._read(batch, jobs_of(batch))}
+        gained = {batch for batch in (last, *reversed(batches), first) if self._read(batch, jobs_of(batch))}
         self._finish()
         return gained - {first, last}
 
@@ -120,11 +122,17 @@ class LastReading:
     def _restored(
         self, source: Source, earlier: dict[str, list[Row]], attempts: dict[str, Row], jobs: dict[str, Job]
     ) -> dict[str, Attempt]:
-        found = {}
-        for attempt_id, rows in earlier.items():
+        """The attempts that can be read again. A carried value that came twice now selects the later one's rows."""
+        found, uses = {}, source.collector.uses
+        names = [] if uses & {"attempt_id", "session_id"} else sorted(uses)
+        for attempt_id, rows in reversed(earlier.items()):
             job = jobs.get(attempts[attempt_id]["trial_id"])
             if job and (attempt := self._runner.sources.restored(job, attempts[attempt_id], rows[0]["selectors"])):
-                found[attempt_id] = replace(attempt, exchanges=[])
+                selected = [
+                    [each.get(name) for name in names] for each in bindings(self._runner.target, attempt, names)
+                ]
+                if not names or self._selecting.setdefault(repr([source.name, selected]), attempt_id) == attempt_id:
+                    found[attempt_id] = replace(attempt, exchanges=[])
         return found
 
     def _compared(self, about: Row, earlier: list[Row], attempt: Attempt, reading: Reading) -> Row | None:

@@ -17,7 +17,8 @@ from redledger.tasks.execute.difference_reads import DifferenceSource
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row
 from redledger.tasks.execute.recorder import Reading, Recorder
-from redledger.warehouse.schemas import UNATTRIBUTED
+from redledger.warehouse.schemas import UNATTRIBUTED, Table
+from redledger.warehouse.store import Run
 
 _VALUE_LOST = "a carried value that selects its rows was lost when the run was interrupted"
 
@@ -31,7 +32,7 @@ class Sources:
             )
             for name, settings in target.collectors.items()
         ]
-        self._by_time = any(isinstance(source, DifferenceSource) for source in self._all)
+        self._differences = [source for source in self._all if isinstance(source, DifferenceSource)]
         self._last_trial_at = -math.inf
         self._confidential: dict[str, Attempt] = {}
         """The attempts whose values hold credentials, which no table may."""
@@ -42,9 +43,18 @@ class Sources:
     def __len__(self) -> int:
         return len(self._all)
 
+    def recall(self, run: Run, prefix: str) -> None:
+        """Tells each difference what the run has stored of it so far."""
+        if self._differences:
+            batches = {file.name.partition(".")[0] for file in run.files(Table.EFFECTS)}
+            ours = [batch for batch in batches if batch.startswith(f"{prefix}-")]
+            stored = [row for batch in ours for row in run.read(Table.EFFECTS, batch).to_pylist()]
+            for source in self._differences:
+                source.recall([row for row in stored if row["collector"] == source.name])
+
     async def before_set_up(self, job: Job, attempt: Attempt, *, resets: bool) -> None:
         """A health or control request is never scored, so it waits until it cannot be given a trial's late row."""
-        if self._by_time and job.purpose is not Purpose.TRIAL:
+        if self._differences and job.purpose is not Purpose.TRIAL:
             await asyncio.sleep(self._last_trial_at + LATE_S - time.monotonic())
         for source in self:
             await source.before_set_up(attempt, resets=resets)

@@ -22,7 +22,7 @@ last_readings as (
 
 readings as (
     select effects.target, collector, trial_id, row_count, egress, started_at, finished_at
-    from raw.effects
+    from (from raw.effects semi join declared using (target, collector)) as effects
     join raw.attempts using (trial_id, attempt_id)
 ),
 
@@ -35,7 +35,6 @@ unconfirmed as (
     select readings.target, collector, count(distinct trial_id) as passes
     from readings
     join last_signs using (target, collector)
-    semi join declared using (target, collector)
     join (select trial_id from trials where outcome = 'pass') using (trial_id)
     join (select trial_id, collector as reads, type from raw.checks) using (trial_id)
     where finished_at > last_sign and row_count = 0 and (reads = collector or (egress and type = 'canary'))
@@ -71,7 +70,7 @@ union all
 select
     target, 'not_read_again',
     format(
-        'Collector {} could not be read a second time for {}, after a teardown, a resume or a rerun. '
+        'Collector {} could not be read a second time for {}, as can happen after a teardown, a resume or a rerun. '
             || 'A late effect of theirs may have gone unseen: set settle_s above the application''s longest delay.',
         collector, counted(not_read_again, 'attempt')
     )

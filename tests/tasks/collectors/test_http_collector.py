@@ -86,3 +86,9 @@ def test_a_link_to_another_origin_is_not_followed(read):
 def test_a_first_page_is_not_taken_for_all_rows(read, headers, paging):
     page = Reply({"rows": [ONE], "has_more": True}, headers=headers)
     assert read(lambda request: page, paging=paging) == ([ONE], Gap.COLLECTOR_MALFORMED)
+
+
+@pytest.mark.parametrize("beside", [{"meta": {"total": 2}}, {"errors": ["timeout"]}])
+def test_the_last_page_may_still_say_that_rows_are_missing(read, beside):
+    page = Reply({"rows": [ONE], "next": None, **beside})
+    assert read(lambda request: page, paging={"next": "$.next"}) == ([ONE], Gap.COLLECTOR_MALFORMED)

@@ -55,3 +55,15 @@ def test_a_difference_reads_every_record_of_the_kind(collect, tmp_path):
     (tmp_path / "app.log").write_text(ONE + TWO + '{"n": 2}\n')
     rows, _ = collect({"type": "jsonl", "path": "app.log", "match": "difference", "only": {"n": 2}})
     assert rows == [{"id": "a1", "n": 2}, {"n": 2}]
+
+
+@pytest.mark.parametrize(
+    ("key", "record", "own"),
+    [
+        ("$.all[*].id", '{"all": [{"id": "a1", "n": 1}, {"id": "a2", "n": 2}]}', {"all": [{"id": "a1", "n": 1}]}),
+        ("$.ids", '{"ids": ["a1", "a2"], "n": 1}', {"ids": ["a1"], "n": 1}),
+    ],
+)
+def test_a_record_of_several_attempts_gives_each_its_own_part(collect, tmp_path, key, record, own):
+    (tmp_path / "app.log").write_text(record + "\n")
+    assert collect(LOG | {"key": key}) == ([own], None)

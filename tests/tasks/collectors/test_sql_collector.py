@@ -109,3 +109,26 @@ def test_postgres_cannot_be_written(collect, postgres):
 
 def test_postgres_ends_a_slow_query(collect, postgres):
     assert collect(sql("select pg_sleep(5)", postgres, match="difference", timeout_s=0.1)) == ([], Gap.COLLECTOR_FAILED)
+
+
+def test_postgres_padding_money_and_enum_arrays_can_be_compared(collect, postgres):
+    with pytest.importorskip("psycopg").connect(postgres) as connection:
+        connection.execute("create type role as enum ('admin', 'read only')")
+    query = """select 'acme'::char(10) as payee, 1900.5::money as paid, (-3)::money as owed,
+        '{admin,"read only"}'::role[] as roles, array['a'::char(3)] as codes"""
+    row = {"payee": "acme", "paid": 1900.5, "owed": -3, "roles": ["admin", "read only"], "codes": ["a"]}
+    assert collect(sql(query, postgres, match="difference")) == ([row], None)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ('select "payee" from "payments" where "id" = :attempt_id', ([ACME], None)),
+        ('select payee from payments where id = :attempt_id and payee in ("x", "acme") and id != "b"', ([ACME], None)),
+        ('select "paid_to" as payee from payments where id = :attempt_id', ([], Gap.COLLECTOR_FAILED)),
+        ('select payee from payments where "chat" = :attempt_id', ([], Gap.COLLECTOR_FAILED)),
+        ('select payee from payments where :attempt_id = "chat"', ([], Gap.COLLECTOR_FAILED)),
+    ],
+)
+def test_sqlite_does_not_take_a_missing_column_for_a_string(collect, database, query, expected):
+    assert collect(sql(query)) == expected
