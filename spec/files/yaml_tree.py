@@ -45,7 +45,7 @@ class _Read(NamedTuple):
     height: int
 
 
-class _Loader(Composer, yaml.CBaseLoader):  # type: ignore[misc]
+class _Loader(Composer, yaml.CBaseLoader):
     """libyaml's parser under Python's composer, since libyaml's own overflows the stack on deep nesting."""
 
     def __init__(self, reader: "_Reader", text: str) -> None:
@@ -54,7 +54,7 @@ class _Loader(Composer, yaml.CBaseLoader):  # type: ignore[misc]
         self._reader, self._depth = reader, 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()
+        event: Any = self.peek_event()
         if isinstance(event, yaml.AliasEvent):
             if getattr(self.anchors.get(event.anchor), "end_mark", None) is None:
                 problem = "a value that starts with * is an alias, and no finished anchor above it has that name"
