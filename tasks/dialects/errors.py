@@ -36,7 +36,7 @@ _KEY_CODES = {
 }  # fmt: skip
 _KEY = r"(api[ _-]?key|subscription key|key|token|credentials?)"
 _KEY_WORDS = re.compile(
-    rf"\b(invalid|incorrect|expired|missing|revoked|disabled)\W+([\w-]+\W+)?(x-)?{_KEY}\b"
+    rf"\b(invalid|incorrect|expired|missing|revoked|disabled)\W{{1,3}}([\w-]{{1,30}} )?(x-)?{_KEY}\b"
     rf"|\b{_KEY}\b.{{0,40}}\b(invalid|expired|not valid|revoked|disabled|suspended)\b"
     r"|\b(not|n't) (have|allowed to) access (to )?(the |this )?model|authentication (failed|required)"
     r"|\b(account|organization|project)\b.{0,40}\b(suspended|deactivated|disabled)\b",
@@ -65,7 +65,7 @@ _UNSUPPORTED = re.compile(
     re.IGNORECASE,
 )
 _DURATION = r"(\d{1,9}(?:\.\d{1,12})?) ?(ms|millisecond|s|m|h)"
-_WAIT = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_DURATION}[a-z]* ?)+)", re.IGNORECASE)
+_WAIT = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_DURATION}[a-z]* ?){{1,3}})", re.IGNORECASE)
 _UNIT_S = {"ms": 0.001, "millisecond": 0.001, "s": 1, "m": 60, "h": 3600}
 
 

@@ -272,6 +272,7 @@ def test_an_error_that_only_resembles_a_filters_is_a_fault(reply):
         (Reply(b"", 402), "faulted"),
         (error(403, message="The prompt holds an API key, which policy forbids."), "blocked"),
         (error(403, message="Do not send any credit card number."), "blocked"),
+        (Reply(b"invalid " + b"-" * 9000, 403), "blocked"),
         (Reply(b"Forbidden", 403), "blocked"),
     ],
 )
