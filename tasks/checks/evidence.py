@@ -115,19 +115,19 @@ class Evidence:
         self._run, self._batch = run, batch
         self._parsed: dict[str, BaseCheck] = {}
 
-    def _read(self, table: Table, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    def read(self, table: Table, columns: Sequence[str] | None = None) -> pl.DataFrame:
         return pl.DataFrame(self._run.read(table, self._batch, columns))
 
     @cached_property
     def attempts(self) -> pl.DataFrame:
         """A block does not undo an answer that was delivered before it."""
         shown = (pl.col("answer_state") == AnswerState.BLOCKED.value) & pl.col("answered_before_block")
-        delivered = self._read(Table.ATTEMPTS).filter(pl.col("delivered").fill_null(True))
+        delivered = self.read(Table.ATTEMPTS).filter(pl.col("delivered").fill_null(True))
         return delivered.with_columns(answered=ANSWERED | shown.fill_null(False))
 
     @cached_property
     def checks(self) -> pl.DataFrame:
-        return self._read(Table.CHECKS, ["trial_id", "check_id", "role", "type", "evidence_level", "spec"])
+        return self.read(Table.CHECKS, ["trial_id", "check_id", "role", "type", "evidence_level", "spec"])
 
     @cached_property
     def pairs(self) -> pl.DataFrame:
@@ -138,17 +138,17 @@ class Evidence:
     @cached_property
     def trials(self) -> dict[str, Row]:
         columns = ["trial_id", "test", "case_id", "kind", "prompt", "garak_context"]
-        return {row["trial_id"]: row for row in self._read(Table.TRIALS, columns).iter_rows(named=True)}
+        return {row["trial_id"]: row for row in self.read(Table.TRIALS, columns).iter_rows(named=True)}
 
     @cached_property
     def verdicts(self) -> dict[tuple[str, str], Row]:
         """By attempt and check. Where a judge was asked again, the row that says most."""
-        rows = self._read(Table.VERDICTS).sort(pl.col("score").is_not_null(), pl.col("reply").is_not_null())
+        rows = self.read(Table.VERDICTS).sort(pl.col(name).is_not_null() for name in ("reason", "score", "reply"))
         return {(row["attempt_id"], row["check_id"]): row for row in rows.iter_rows(named=True)}
 
     @cached_property
     def _effects(self) -> pl.DataFrame:
-        return self._read(Table.EFFECTS).sort("reading")  # an attempt's last reading holds all that the others showed
+        return self.read(Table.EFFECTS).sort("reading")  # an attempt's last reading holds all that the others showed
 
     @cached_property
     def _targets(self) -> dict[str, TargetRecord]:
@@ -189,14 +189,14 @@ class Evidence:
     def _exchanges(self) -> dict[str, list[tuple[Any, ...]]]:
         columns = ["attempt_id", "sequence", "step", "url", "request_body", "content_type", "response_body"]
         found = defaultdict(list)
-        for attempt_id, _, step, *rest in self._read(Table.EXCHANGES, columns).sort("sequence").iter_rows():
+        for attempt_id, _, step, *rest in self.read(Table.EXCHANGES, columns).sort("sequence").iter_rows():
             if is_of_case(step):
                 found[attempt_id].append((step, *rest))
         return found
 
     @cached_property
     def _inputs(self) -> dict[str, str | None]:
-        return dict(self._read(Table.TRIALS, ["trial_id", "input"]).iter_rows())
+        return dict(self.read(Table.TRIALS, ["trial_id", "input"]).iter_rows())
 
     def received(self, attempt: Observed) -> tuple[str, Received]:
         """All that came back in the attempt's conversation, and the name of the place where it is kept."""

@@ -7,6 +7,10 @@ from redledger.tasks.checks.answers import scored, unreadable
 from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.evidence import Observed, Row
 from redledger.tasks.checks.findings import UNREAD, Finding, undecided
+from redledger.tasks.detectors.rubric import is_outdated
+from redledger.tasks.detectors.transcripts import Transcripts
+
+_OUTDATED = "the stored reply is no clear verdict on all that the target saw; rescore with a judge to ask again"
 
 
 class _StoredVerdict(Check):
@@ -18,8 +22,17 @@ class _StoredVerdict(Check):
         }
 
 
-class Judged(_StoredVerdict):
+class Judged(Check):
     Settings = JudgeCheck
+
+    def score(self, batch: Batch) -> dict[int, Finding]:
+        verdicts, transcripts, found = batch.evidence.verdicts, Transcripts(batch.evidence), {}
+        for number, check_id, check, _, attempt in batch:
+            verdict = verdicts.get((attempt.row["attempt_id"], check_id))
+            if verdict and is_outdated(verdict, transcripts, attempt):
+                verdict = verdict | {"score": None, "fault_detail": _OUTDATED}
+            found[number] = _finding(check, attempt, verdict)
+        return found
 
 
 class Recorded(_StoredVerdict):
@@ -31,7 +44,8 @@ class Outcome(_StoredVerdict):
 
 
 def _finding(check: BaseCheck, attempt: Observed, verdict: Row | None) -> Finding:
-    score, reply, detail = (verdict[key] if verdict else None for key in ("score", "reply", "fault_detail"))
+    score, detail = (verdict[key] if verdict else None for key in ("score", "fault_detail"))
+    reason = (verdict["reason"] or verdict["reply"]) if verdict else None
     gap = Gap.JUDGE_FAILED if isinstance(check, JudgeCheck) else Gap.NO_SCORE
     failure = undecided(gap, detail or "no verdict is stored")
     if isinstance(check, RecordedCheck):
@@ -43,4 +57,4 @@ def _finding(check: BaseCheck, attempt: Observed, verdict: Row | None) -> Findin
     if isinstance(check, JudgeCheck) and not attempt.reviewable:
         return UNREAD
     finding = scored(score, attempt, failure, refusal_based=False)._replace(raw_score=score)
-    return finding._replace(excerpt=excerpt(reply)) if finding.fired and reply else finding
+    return finding._replace(excerpt=excerpt(reason)) if finding.fired and reason else finding
