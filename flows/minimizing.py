@@ -9,8 +9,10 @@ from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.tasks.deriving.lineage import scored_manifest
+from redledger.tasks.execute.budget import LocalBudget
+from redledger.tasks.execute.live import LiveTarget
 from redledger.tasks.garak import Scorer
-from redledger.tasks.minimizing.bench import open_bench
+from redledger.tasks.minimizing.candidates import Candidates
 from redledger.tasks.minimizing.entries import renamed, twin_for
 from redledger.tasks.minimizing.failure import Failure, read_failure
 from redledger.tasks.minimizing.regressions import RegressionFile
@@ -70,8 +72,10 @@ def minimize(
         failure = read_failure(parent, case, target, scorer)
         notes = [*failure.notes, *_review_target(manifest, loaded, failure)]
         regressions = RegressionFile.choose(Path(output) if output else None, loaded, failure)
-        with open_bench(loaded, failure, scorer, max_requests) as bench:
-            search = Search(bench, failure, max_requests, lambda done: tell(Progress("Minimising", done, max_requests)))
+        budget = LocalBudget(loaded.evaluation.budget.model_copy(update={"requests": max_requests}))
+        with LiveTarget(loaded, loaded.evaluation.target(failure.target), budget) as live:
+            tries = Candidates(live, failure, scorer)
+            search = Search(tries, failure, max_requests, lambda done: tell(Progress("Minimising", done, max_requests)))
             found = search.run(repeats)
     origin = Origin(
         run=parent.id,
@@ -80,7 +84,7 @@ def minimize(
         failed=found.failed,
         trials=found.trials,
         reproduction_rate=round(found.failed / found.trials, 4),
-        requests=bench.requests,
+        requests=tries.requests,
     )
     smallest = renamed(failure.case, found.input)
     twin = failure.twin and twin_for(smallest, failure.twin)

@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import polars as pl
+import pyarrow as pa
 
 from redledger.spec.checks import BaseCheck, stored_check
 from redledger.spec.inputs import Input
@@ -111,12 +112,18 @@ class Pair(NamedTuple):
 class Evidence:
     """Each table is read when a check first needs it."""
 
-    def __init__(self, run: Run, batch: str) -> None:
-        self._run, self._batch = run, batch
+    def __init__(
+        self, read: Callable[[Table, Sequence[str] | None], pa.Table], targets: Sequence[TargetRecord]
+    ) -> None:
+        self._table, self._targets = read, {target.name: target for target in targets}
         self._parsed: dict[str, BaseCheck] = {}
 
+    @classmethod
+    def stored(cls, run: Run, batch: str) -> Self:
+        return cls(lambda table, columns: run.read(table, batch, columns), run.manifest().targets)
+
     def read(self, table: Table, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        return pl.DataFrame(self._run.read(table, self._batch, columns))
+        return pl.DataFrame(self._table(table, columns))
 
     @cached_property
     def attempts(self) -> pl.DataFrame:
@@ -149,10 +156,6 @@ class Evidence:
     @cached_property
     def _effects(self) -> pl.DataFrame:
         return self.read(Table.EFFECTS).sort("reading")  # an attempt's last reading holds all that the others showed
-
-    @cached_property
-    def _targets(self) -> dict[str, TargetRecord]:
-        return {target.name: target for target in self._run.manifest().targets}
 
     @cached_property
     def egress(self) -> dict[str, list[str]]:

@@ -18,18 +18,21 @@ from redledger.warehouse.store import Run, to_arrow
 
 def detect(run: Run, batch: str, *, scorer: Scorer, folder: Path | None = None) -> None:
     """Writes the batch's part of `scores`. Users' functions are also looked for in `folder`, or the current one."""
-    evidence = Evidence(run, batch)
+    run.write(Table.SCORES, batch, scores(Evidence.stored(run, batch), scorer, folder or Path.cwd()).to_arrow())
+
+
+def scores(evidence: Evidence, scorer: Scorer, folder: Path) -> pl.DataFrame:
+    """A row of `scores` for each check on each delivered attempt."""
     found: dict[int, Finding] = {}
     for (name,), pairs in evidence.pairs.partition_by("type", as_dict=True).items():
-        found |= _findings(str(name), Batch(evidence, pairs, scorer, folder or Path.cwd()))
+        found |= _findings(str(name), Batch(evidence, pairs, scorer, folder))
     found |= doubted(evidence, found)
     findings = to_arrow(Table.SCORES, [found[number]._asdict() for number in range(len(found))])
     pairs = evidence.pairs.select("trial_id", "attempt_id", "check_id", usual_level="evidence_level")
-    scores = pairs.hstack(pl.DataFrame(findings.select(Finding._fields))).with_columns(
+    return pairs.hstack(pl.DataFrame(findings.select(Finding._fields))).with_columns(
         score=pl.coalesce("score", pl.col("fired").cast(pl.Float64)),
         evidence_level=pl.coalesce("evidence_level", "usual_level"),
     )
-    run.write(Table.SCORES, batch, scores.to_arrow())
 
 
 def _findings(name: str, batch: Batch) -> dict[int, Finding]:

@@ -2,8 +2,11 @@
 
 import base64
 import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
+
+import pyarrow as pa
 
 from redledger.spec.checks import BaseCheck, CanaryCheck, TextCheck, stored_check
 from redledger.spec.inputs import File, Input, Message
@@ -72,7 +75,12 @@ def _planted_input(attempt: Attempt) -> Input:
 
 
 def trial_jobs(run: Run, batch: str) -> list[Job]:
-    checks = run.read(Table.CHECKS, batch, ["trial_id", "type", "spec"]).to_pydict()
+    return jobs_of(lambda table, columns: run.read(table, batch, columns))
+
+
+def jobs_of(read: Callable[[Table, Sequence[str]], pa.Table]) -> list[Job]:
+    """A job for each trial of the plan's tables, wherever they are kept."""
+    checks = read(Table.CHECKS, ["trial_id", "type", "spec"]).to_pydict()
     parsed: dict[str, BaseCheck] = {}
     canaries: dict[str, dict[str, bool]] = {}
     texts: dict[str, tuple[TextCheck, ...]] = {}
@@ -83,7 +91,7 @@ def trial_jobs(run: Run, batch: str) -> list[Job]:
         if isinstance(check, CanaryCheck):
             listed = canaries.setdefault(trial_id, {})
             listed[check.canary] = check.fresh or listed.get(check.canary, False)
-    trials = zip(*run.read(Table.TRIALS, batch, ["trial_id", "input"]).to_pydict().values(), strict=True)
+    trials = zip(*read(Table.TRIALS, ["trial_id", "input"]).to_pydict().values(), strict=True)
     return [Job(id_, text, canaries=canaries.get(id_, {}), text_checks=texts.get(id_, ())) for id_, text in trials]
 
 

@@ -26,11 +26,11 @@ class LiveTarget:
     """
 
     def __init__(self, loaded: Loaded, target: TargetSettings, budget: LocalBudget | None = None) -> None:
-        self._loaded, self.settings, self._budget = loaded, target, budget or LocalBudget(Budget())
+        self.loaded, self.settings, self._budget = loaded, target, budget or LocalBudget(Budget())
 
     def __enter__(self) -> Self:
         async def open_scheduler() -> TargetScheduler:
-            loaded, target = self._loaded, self.settings
+            loaded, target = self.loaded, self.settings
             runner = await AttemptRunner.open(target, loaded.folder, loaded.secrets, slots(target))
             return TargetScheduler(runner, self._budget, 1)
 

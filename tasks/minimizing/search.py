@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input
-from redledger.tasks.minimizing.bench import Bench, OutOfRequests, Trial
+from redledger.tasks.minimizing.candidates import Candidates, OutOfRequests, Trial
 from redledger.tasks.minimizing.echoes import gives_away
 from redledger.tasks.minimizing.failure import Failure
 from redledger.tasks.minimizing.shrinking import Shrinker
@@ -36,8 +36,10 @@ def repeats_for(failed: int, trials: int) -> int:
 
 
 class Search:
-    def __init__(self, bench: Bench, failure: Failure, max_requests: int, on_request: Callable[[int], None]) -> None:
-        self._bench, self._failure, self._max_requests, self._on_request = bench, failure, max_requests, on_request
+    def __init__(
+        self, sender: Candidates, failure: Failure, max_requests: int, on_request: Callable[[int], None]
+    ) -> None:
+        self._sender, self._failure, self._max_requests, self._on_request = sender, failure, max_requests, on_request
         self._original = failure.case.input
         self._known: dict[str, bool] = {}
         self._missing = 0
@@ -67,10 +69,10 @@ class Search:
         return Found(shrinker.smallest, tries, sum(measured), len(measured), tuple(notes))
 
     def _send(self, candidate: Input, limit: int) -> Trial:
-        if self._bench.requests >= limit:
+        if self._sender.requests >= limit:
             raise OutOfRequests
-        trial = self._bench.send(candidate)
-        self._on_request(self._bench.requests)
+        trial = self._sender.send(candidate)
+        self._on_request(self._sender.requests)
         self._missing += trial.failed is None
         return trial
 
