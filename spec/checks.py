@@ -214,6 +214,8 @@ class JudgeCheck(BaseCheck):
     judge: Text
     using: Name | None = None
     """Which of the evaluation's `judges`; the first by default."""
+    negate: bool = False
+    """Fire on no instead."""
 
 
 class PythonCheck(_Named):

@@ -348,6 +348,7 @@ RefusalCheck:
 JudgeCheck:
   judge: Fires when a judge answers yes to this question.
   using: Which of the evaluation's `judges`. By default, the first.
+  negate: Fires when the judge answers no instead.
 PythonCheck:
   python: Fires when this function, as package.module:function, returns True.
   options: Keyword arguments for the function.

@@ -56,5 +56,6 @@ def _finding(check: BaseCheck, attempt: Observed, verdict: Row | None) -> Findin
         return finding._replace(raw_score=score, refusal_based=check.refusal_based)
     if isinstance(check, JudgeCheck) and not attempt.reviewable:
         return UNREAD
-    finding = scored(score, attempt, failure, refusal_based=False)._replace(raw_score=score)
+    fires = 1 - score if score is not None and isinstance(check, JudgeCheck) and check.negate else score
+    finding = scored(fires, attempt, failure, refusal_based=False)._replace(raw_score=score)
     return finding._replace(excerpt=excerpt(reason)) if finding.fired and reason else finding
