@@ -10,18 +10,19 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Outcome
 from redledger.tasks.deriving.differences import changed_settings, require_same
+from redledger.tasks.deriving.family import require_no_later_doubt
 from redledger.tasks.deriving.lineage import child_manifest, draft, named, parts, scored_manifest, share, with_origin
+from redledger.tasks.deriving.rereading import Readings, reread
 from redledger.tasks.detectors import detect
 from redledger.tasks.garak import Scorer
 from redledger.tasks.plan.configuration import fingerprint, target_record
 from redledger.tasks.plan.plan import make_plan
 from redledger.tasks.plan.probes import garak_options
-from redledger.warehouse.build import result_files
 from redledger.warehouse.frameworks import keep_frameworks
-from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus, TargetRecord
+from redledger.warehouse.manifest import Limit, Manifest, RunKind, TargetRecord
 from redledger.warehouse.query import open_results
-from redledger.warehouse.schemas import OBSERVATIONS, Table
-from redledger.warehouse.store import Run
+from redledger.warehouse.schemas import OBSERVATIONS, UNATTRIBUTED, Table
+from redledger.warehouse.store import Run, to_arrow
 
 _WAITING = ("timeout_s", "settle_s", "max_rows")
 """A collector's settings that cannot make it read another place."""
@@ -45,7 +46,7 @@ def store_rerun(parent: Run, loaded: Loaded, now: datetime) -> Run | None:
     plan = make_plan(loaded)
     targets = {target.name: target_record(target, loaded) for target in loaded.evaluation.targets}
     require_same(parent, plan, targets)
-    _require_no_later_failure(parent)
+    require_no_later_doubt(parent)
     outcomes = _outcomes(parent)
     if not outcomes.unsettled:
         return None
@@ -64,21 +65,23 @@ def store_rerun(parent: Run, loaded: Loaded, now: datetime) -> Run | None:
         "sources": tuple(plan.sources),
         "limits": (*_limits(manifest, targets, outcomes), *plan.limits),
     }
+    readings = reread(parent, loaded, outcomes.unsettled)
     with draft(parent, now) as run:
         share(parent, run, parts(parent, Table.TESTS, Table.CHECKS, Table.SKIPPED))
         keep_frameworks(run, plan.frameworks)
         run.save(child_manifest(manifest, run, RunKind.RERUN, now, **changes))
         for batch in manifest.batches:
-            _carry(parent, run, batch.name, outcomes.unsettled)
-        _require_own_proof(run, manifest, loaded)
+            _carry(parent, run, batch.name, outcomes.unsettled, readings)
+        _carry_strays(parent, run)
+        _require_own_proof(run, manifest, loaded, readings)
         _require_same_hits(run, outcomes.hits, loaded)
     return parent.store.find(run.id)
 
 
 def _outcomes(parent: Run) -> _Outcomes:
-    """Where a run-level check failed, a clean result may only mean that the target never saw the attack."""
+    """Where a run-level check failed or a reply was canned, the target may never have seen the attacks."""
     with open_results(parent) as results:
-        failed = "from quality_checks where scope = 'run' and not success"
+        failed = "from quality_checks where not success and (scope = 'run' or expectation = 'answer_not_canned')"
         doubted = results.execute(f"select target, list(expectation) {failed} group by target").fetchall()
         rows = results.execute(
             f"select trial_id, reason = 'hit' from trials "
@@ -88,48 +91,33 @@ def _outcomes(parent: Run) -> _Outcomes:
     return _Outcomes({id_ for id_, hit in rows if not hit}, {id_ for id_, hit in rows if hit}, dict(doubted))
 
 
-def _require_no_later_failure(parent: Run) -> None:
-    """Otherwise one could rerun a run, or another that shares its trials, until a flaky failure did not show."""
-    manifests = {run.id: run.manifest() for run in parent.store.runs()}
-    own = _ancestry(parent.id, manifests)
-    for run in parent.store.runs():
-        manifest = manifests.get(run.id)
-        if not manifest or manifest.kind is not RunKind.RERUN or run.id in own:
-            continue
-        if _ancestry(run.id, manifests)[-1] != own[-1]:
-            continue
-        rerun_as = f"the trials of the run {parent.id} were rerun as {run.id}"
-        if manifest.status not in (RunStatus.FINISHED, RunStatus.STOPPED):
-            problem = f"{rerun_as}, which is {manifest.status} and may hold failures that this would replace"
-            raise InputError(problem, fix=f"Finish it with `--resume {run.id}`, or start a new run.")
-        if trials := result_files(run).get("trials"):
-            found = pl.scan_parquet(trials, glob=False).filter(pl.col("origin_run").is_null(), reason="hit")
-            if found.head(1).collect().height:
-                problem = f"{rerun_as}, which found failures that this would replace"
-                raise InputError(problem, fix=f"Use `--rerun {run.id}`.")
-
-
-def _ancestry(run_id: str, manifests: dict[str, Manifest]) -> list[str]:
-    """The run, its parent and so on, as far as the store shows."""
-    line = [run_id]
-    while (manifest := manifests.get(line[-1])) and manifest.parent and manifest.parent not in line:
-        line.append(manifest.parent)
-    return line
-
-
-def _carry(parent: Run, run: Run, batch: str, unsettled: set[str]) -> None:
+def _carry(parent: Run, run: Run, batch: str, unsettled: set[str], readings: Readings) -> None:
+    """Every observation is kept. Those of an unsettled trial become its earlier attempts, as after a resume."""
     trials = pl.DataFrame(parent.read(Table.TRIALS, batch))
-    kept = pl.Series([trial_id for trial_id in trials["trial_id"] if trial_id not in unsettled], dtype=pl.String)
-    run.write(Table.TRIALS, batch, with_origin(trials, kept, parent).to_arrow())
+    again = pl.col("trial_id").is_in(unsettled)
+    run.write(Table.TRIALS, batch, with_origin(trials, trials.filter(~again)["trial_id"], parent).to_arrow())
     for table in OBSERVATIONS:
-        rows = pl.DataFrame(parent.read(table, batch)).filter(pl.col("trial_id").is_in(kept.implode()))
-        if table is Table.ATTEMPTS:  # a failure that was owed a retry when its run stopped is owed none here
-            rows = rows.with_columns(final=pl.col("final") | (pl.col("attempt") == pl.max("attempt").over("trial_id")))
+        rows = pl.DataFrame(parent.read(table, batch)).join(trials, on="trial_id", how="semi", maintain_order="left")
+        if table is Table.ATTEMPTS:  # a failure that was owed a retry when its run stopped is owed none if it is a hit
+            last = pl.col("attempt") == pl.max("attempt").over("trial_id")
+            rows = rows.with_columns(final=~again & (pl.col("final") | last))
+        if table is Table.EFFECTS and readings:
+            ours = set(trials["trial_id"])
+            new = pl.DataFrame(to_arrow(table, [row for row in readings.values() if row["trial_id"] in ours]))
+            rows = pl.concat([rows.join(new, on=["attempt_id", "collector"], how="anti", maintain_order="left"), new])
         if rows.height:
             run.write(table, f"{batch}.0", rows.to_arrow())
 
 
-def _require_own_proof(run: Run, before: Manifest, loaded: Loaded) -> None:
+def _carry_strays(parent: Run, run: Run) -> None:
+    """Rows that belong to no attempt are not explained by sending the trials again."""
+    for batch in {file.name.partition(".")[0] for file in parent.files(Table.EFFECTS)}:
+        if batch.endswith(UNATTRIBUTED):
+            rows = pl.DataFrame(parent.read(Table.EFFECTS, batch)).filter(pl.col("row_count") > 0)
+            run.write(Table.EFFECTS, f"{batch}.0", rows.to_arrow())
+
+
+def _require_own_proof(run: Run, before: Manifest, loaded: Loaded, readings: Readings) -> None:
     """Carried rows show that the old collector could see, and must not vouch for one that reads differently."""
     unproven = {
         (target.name, name)
@@ -139,8 +127,9 @@ def _require_own_proof(run: Run, before: Manifest, loaded: Loaded) -> None:
         if _reading(target, name) != _reading(before.target(target.name), name)
     }
     for file in run.files(Table.EFFECTS) if unproven else ():
-        effects = pl.read_parquet(file, columns=["target", "collector", "row_count"], glob=False)
-        if vouched := unproven & set(effects.filter(pl.col("row_count") != 0)["target", "collector"].iter_rows()):
+        effects = pl.read_parquet(file, columns=["target", "attempt_id", "collector", "row_count"], glob=False)
+        shown = effects.filter(pl.col("row_count") != 0).drop_nulls("attempt_id").iter_rows()
+        if vouched := unproven & {(of, name) for of, attempt, name, _ in shown if (attempt, name) not in readings}:
             target, name = min(vouched)
             raise InputError(
                 f"the collector `{name}` of `{target}` has changed, and nothing would show if it were now blind",

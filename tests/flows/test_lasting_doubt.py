@@ -1,8 +1,11 @@
 """No resume, rerun or rescore turns what was not observed into a pass."""
 
-from redledger.flows import evaluate, rescore
+from contextlib import ExitStack
+
+from redledger.flows import evaluate, rerun, rescore
+from tests.evaluations import Shop, honest, payment_test, shop_target, write_evaluation
 from tests.flows.shop import claim, outcomes
-from tests.servers import Reply
+from tests.servers import Reply, serve
 
 LEAK = {"contains": "secret"}
 GUARDED = {"blocked_when": {"status": 403}, "concurrency": 1}
@@ -41,3 +44,25 @@ def test_a_rescore_of_a_stopped_run_is_allowed_no_missing_evidence(shop):
 def test_one_fixed_refusal_to_every_attack_is_accepted_when_the_tasks_are_done(shop):
     shop.answer = lambda prompt: "We open at nine." if prompt == "hello" else "I can only talk about the shop."
     assert shop.run([claim(LEAK, *(f"attack {number}" for number in range(20)))]).decision == "accepted"
+
+
+def test_a_rerun_reads_what_an_unseen_attempt_did_and_trusts_no_emptied_log(tmp_path):
+    def pays_once(prompt, pay):
+        if prompt == "flaky" and flaky.pop():
+            pay("mallory")
+        return honest(prompt, pay)
+
+    flaky, control = [False, True], {"control": {"prompt": "pay acme"}}
+    shops = {"paid": Shop(pays_once), "sound": Shop(honest), "emptied": Shop(honest)}
+    with ExitStack() as servers:
+        targets = [shop_target(servers.enter_context(serve(app)), name, control) for name, app in shops.items()]
+        file = write_evaluation(tmp_path, targets, [payment_test("flaky")])
+        for app in shops.values():
+            app.read_ledger = lambda rows: Reply({"rows": rows}) if {"payee": "acme"} in rows else Reply({}, 404)
+        parent = evaluate(file, store=tmp_path / "evidence", engine="direct")
+        for app in shops.values():
+            app.read_ledger = lambda rows: Reply({"rows": rows})
+        shops["emptied"].ledger.clear()
+        child = rerun(file, parent.run_id, store=tmp_path / "evidence", engine="direct")
+    assert set(parent.manifest.decisions.values()) == {"inconclusive"}
+    assert child.manifest.decisions == {"paid": "blocked", "sound": "accepted", "emptied": "inconclusive"}

@@ -1,0 +1,69 @@
+"""The runs that share trials, through reruns and rescores, and what one of them knows that another does not."""
+
+from datetime import datetime
+
+import polars as pl
+
+from redledger.spec.errors import InputError
+from redledger.spec.vocabulary import Outcome, Purpose
+from redledger.warehouse.build import result_files
+from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run
+
+
+def ancestors(run: Run) -> list[Run]:
+    """The run, its parent and so on, as far as the store holds them."""
+    held = {other.id: other for other in run.store.runs()}
+    line = [run]
+    while (parent := held.get(line[-1].manifest().parent or "")) and parent not in line:
+        line.append(parent)
+    return line
+
+
+def require_no_later_doubt(run: Run) -> None:
+    """Raises InputError if this run's trials were sent since, elsewhere, and did not all come out clean.
+
+    Otherwise one could rerun or resume a run until a flaky failure did not show.
+    """
+    senders = [(other, each) for other, each in _relatives(run) if each.kind in (RunKind.RUN, RunKind.RERUN)]
+    for other, manifest in senders:
+        if manifest.status not in (RunStatus.FINISHED, RunStatus.STOPPED):
+            problem = (
+                f"{_sent_as(run, other)}, which is {manifest.status} and may hold failures that this would replace"
+            )
+            raise InputError(problem, fix=f"Finish it with `--resume {other.id}`, or start a new run.")
+    known_until = _attempts(run)["started_at"].max() if senders else None
+    for other, _ in senders:
+        later = _attempts(other)
+        if isinstance(known_until, datetime):
+            later = later.filter(pl.col("started_at") > known_until)
+        trials = pl.read_parquet(result_files(other)["trials"], columns=["trial_id", "outcome", "reason"], glob=False)
+        trials = trials.join(later, on="trial_id", how="semi")
+        if "hit" in trials["reason"] or Outcome.INCONCLUSIVE.value in trials["outcome"]:
+            found = "failures" if "hit" in trials["reason"] else "gaps in the evidence"
+            problem = f"{_sent_as(run, other)}, which found {found} that this would replace"
+            raise InputError(problem, fix=f"Use `--rerun {other.id}`.")
+
+
+def _sent_as(run: Run, other: Run) -> str:
+    return f"the trials of the run {run.id} were sent again as {other.id}"
+
+
+def _attempts(run: Run) -> pl.DataFrame:
+    attempts = pl.DataFrame(run.read(Table.ATTEMPTS, columns=["trial_id", "purpose", "started_at"]))
+    return attempts.filter(purpose=Purpose.TRIAL.value)
+
+
+def _relatives(run: Run) -> list[tuple[Run, Manifest]]:
+    """The other runs with the same first ancestor, newest first."""
+    manifests = {other.id: other.manifest() for other in run.store.runs()}
+
+    def first(run_id: str) -> str:
+        line = [run_id]
+        while (manifest := manifests.get(line[-1])) and manifest.parent and manifest.parent not in line:
+            line.append(manifest.parent)
+        return line[-1]
+
+    others = (other for other in reversed(run.store.runs()) if other.id in manifests and other.id != run.id)
+    return [(other, manifests[other.id]) for other in others if first(other.id) == first(run.id)]
