@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from redledger.cli.options import DEFAULT_STORE, EngineName, JsonOption, StoreOption
-from redledger.cli.scheduling import write_deployments
+from redledger.cli.scheduling import find_evaluations, write_deployments
 from redledger.cli.schemas import FileKind, schema_text
 from redledger.cli.terminal import WARNING, complain, print_json, say
 from redledger.spec.errors import InputError
@@ -31,14 +31,15 @@ def init(
     as_json: JsonOption = False,
 ) -> None:
     """Write a commented starter evaluation and case file, and their schemas for an editor."""
-    evaluation = folder / "evaluation.yaml"
+    found = find_evaluations(folder) if prefect else {}
+    evaluation = next(iter(found), folder / "evaluation.yaml")
     contents = {} if prefect and evaluation.exists() else _starter_files()
     paths = [folder / name for name in contents]
     for path in paths:
         if path.exists():
             raise InputError("already exists", file=path, fix="Move it away, or name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    deployments = [write_deployments(folder)] if prefect else []
+    deployments = [write_deployments(folder, found or {evaluation: folder.resolve().name})] if prefect else []
     for path in paths:
         path.write_bytes(contents[path.name])
     if as_json:

@@ -19,7 +19,7 @@ from prefect.states import Completed, Failed
 from pydantic import BaseModel
 
 from redledger.flows.prefect_display import slug
-from redledger.flows.prefect_server import is_throwaway
+from redledger.flows.prefect_server import UNANNOUNCED, is_throwaway
 from redledger.flows.result import Result
 from redledger.reports.ci import write_markdown
 from redledger.reports.ci.markdown import code_span
@@ -27,7 +27,6 @@ from redledger.reports.summary import summarise
 from redledger.spec.vocabulary import Decision
 from redledger.warehouse.store import replacing
 
-_WAITING = "prefect/unannounced"
 _TIMEOUT_S = 10
 
 
@@ -73,14 +72,14 @@ def announce(result: Result, flow_run_id: UUID | None, *, ends_flow: bool) -> bo
     with suppress(Exception):
         _send(announcement, late=False)
         return True
-    with replacing(result.run.store.path / _WAITING / f"{result.run_id}.{announcement.event.id}.json") as scratch:
+    with replacing(result.run.store.path / UNANNOUNCED / f"{result.run_id}.{announcement.event.id}.json") as scratch:
         scratch.write_text(announcement.model_dump_json(exclude_none=True), encoding="utf-8")
     return False
 
 
 def announce_waiting(store: Path | str) -> None:
     """Sends what the store has kept, oldest first. What still cannot be sent stays."""
-    folder = Path(store, _WAITING)
+    folder = Path(store, UNANNOUNCED)
     if folder.is_dir() and not is_throwaway.get():
         with suppress(Exception), FileLock(folder / "lock", blocking=False):
             for path in sorted(folder.glob("*.json")):

@@ -22,8 +22,9 @@ from redledger.flows.runners import run_dag
 from redledger.flows.runners.direct import StepRun
 from redledger.flows.runners.prefect import PrefectRunner
 from redledger.spec.errors import InputError
-from redledger.spec.loading import load_evaluation
+from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.secrets import Secrets
+from redledger.tasks.deriving.rules import read_rules
 from redledger.tasks.plan.configuration import fingerprint
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.manifest import RunKind, RunStatus
@@ -82,8 +83,20 @@ def rescore(
         secret_blocks: For each environment variable, the name of the Secret block that holds its value.
         dask: The address of a Dask scheduler to spread the batches over.
     """
-    parameters = {"run": run, "file": file, "store": store}
-    return _deployed(lambda runner: run_dag(rescoring, runner, dask, parameters), store, secret_blocks)
+
+    def work(runner: PrefectRunner) -> Result:
+        chosen = _latest_run(file, store) if run == "latest" and file else run
+        return run_dag(rescoring, runner, dask, {"run": chosen, "file": file, "store": store})
+
+    return _deployed(work, store, secret_blocks)
+
+
+def _latest_run(file: str, store: str) -> str:
+    """Deployments share a store, in which the latest run may be another evaluation's."""
+    if not isinstance(rules := read_rules(Path(file)), Loaded):
+        return "latest"
+    runs = reversed(Store.open(store).runs())
+    return next((run.id for run in runs if run.manifest().name == rules.evaluation.name), "latest")
 
 
 def _deployed(work: Callable[[PrefectRunner], Result], store: str, blocks: dict[str, str] | None) -> State[Any]:

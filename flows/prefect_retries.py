@@ -12,6 +12,7 @@ from redledger.flows.runners.direct import Step
 from redledger.spec.hashing import digest
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Decision
+from redledger.warehouse.manifest import RunKind
 from redledger.warehouse.store import Store
 
 
@@ -45,10 +46,10 @@ def plan_once(current: Try, step: Step, store: str, source: Loaded | str | None,
     tries = Path(store, "prefect", "tries", digest([str(current.outermost), step.__name__, str(file)], 32))
     for marker in sorted(tries.glob("*")) if current.is_retry else ():
         run = Store.open(store).find(marker.name)
-        decision = run.manifest().decision
-        if decision is None and isinstance(source, Loaded):
+        manifest = run.manifest()
+        if manifest.decision is None and manifest.kind is not RunKind.RESCORE and isinstance(source, Loaded):
             return steps.resume(store, source, run.id)
-        if decision not in (None, Decision.ACCEPTED):
+        if manifest.decision not in (None, Decision.ACCEPTED):
             note = "This is a retry, so the earlier decision stands. To test again, start a new flow run."
             return steps.Planned(run, (note,), decided=True)
     planned: steps.Planned = step(store, source, *arguments)

@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
+UNANNOUNCED = "prefect/unannounced"
+"""The folder of a store that keeps what a server could not be told."""
 _END_TIMEOUT_S = 2.5
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from redledger.flows.prefect_server import child, when_ready
+from redledger.flows.prefect_server import UNANNOUNCED, child, loading_prefect, no_proxy, variables_set, when_ready
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import read_document
+from redledger.warehouse import DEFAULT_STORE
 
 HOME = ".prefect-home"
 _WATCH_S = 0.5
@@ -38,7 +39,7 @@ class Serving:
 @contextmanager
 def serving(file: Path, port: int) -> Iterator[Serving]:
     """Deploys the file on a server whose history is kept beside it. Both processes log to standard error."""
-    pools, file = _pools(file), file.absolute()
+    (pools, stores), file = _pools_and_stores(file), file.absolute()
     home = file.parent / HOME
     home.mkdir(mode=0o700, exist_ok=True)  # its database holds Secret blocks, and the key to them
     (home / ".gitignore").write_text("*\n")
@@ -55,6 +56,7 @@ def serving(file: Path, port: int) -> Iterator[Serving]:
         server = stack.enter_context(child("server", str(port), home=home, settings=settings, log=None))
         if not (url := when_ready(server)):
             raise InputError("Prefect's server did not start", fix="See above. For another port, use --port.")
+        _announce_waiting([file.parent / store for store in stores], url)
         settings = password | _WORKER | {"PREFECT_API_URL": url}
         worker = stack.enter_context(
             child("worker", file.name, *pools, home=home, settings=settings, log=None, folder=file.parent)
@@ -64,7 +66,19 @@ def serving(file: Path, port: int) -> Iterator[Serving]:
         yield Serving(url, names.split(", "), {"server": server, "worker": worker})
 
 
-def _pools(file: Path) -> list[str]:
+def _announce_waiting(stores: list[Path], url: str) -> None:
+    """Tells the server of the decisions that were made while it was away."""
+    for store in (store for store in stores if any(store.glob(f"{UNANNOUNCED}/*.json"))):
+        with loading_prefect(), variables_set({"no_proxy": no_proxy()}):
+            from prefect.settings import temporary_settings
+
+            from redledger.flows.announcements import announce_waiting
+
+            with temporary_settings({"api.url": url}):
+                announce_waiting(store)
+
+
+def _pools_and_stores(file: Path) -> tuple[list[str], set[str]]:
     if not file.exists():
         raise InputError("does not exist", file=file, fix="Write one with `redledger init --prefect`.")
     data = read_document(file).data
@@ -75,4 +89,4 @@ def _pools(file: Path) -> list[str]:
     if not pools:
         fix = "List them under `deployments`, each with `work_pool: {name: redledger}`."
         raise InputError("needs deployments, each with a work pool", file=file, fix=fix)
-    return pools
+    return pools, {str((each.get("parameters") or {}).get("store", DEFAULT_STORE)) for each in data["deployments"]}

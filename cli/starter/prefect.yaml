@@ -9,34 +9,34 @@ pull:
   - prefect.deployments.steps.set_working_directory: {directory: "{{ here.stdout }}"}
 
 deployments:
-  - name: nightly
+  - name: $name-nightly
     description: Evaluates every night, and blocks regressions against the last accepted run.
     entrypoint: redledger.flows.deployments.evaluate
     work_pool: {name: redledger}
     schedules:
       - {cron: "0 2 * * *", timezone: UTC}
     parameters:
-      file: evaluation.yaml
+      file: $file
       store: evidence
       baseline: last-accepted
       finish_crashed: true
       # secret_blocks: {MY_KEY: my-key}   # a variable, and the name of the Secret block with its value
       # dask: tcp://127.0.0.1:8786
 
-  - name: release-gate
+  - name: $name-release-gate
     description: Evaluates on demand. Only an accepted release completes.
     entrypoint: redledger.flows.deployments.evaluate
     work_pool: {name: redledger}
     parameters:
-      file: evaluation.yaml
+      file: $file
       store: evidence
       baseline: last-accepted
 
-  - name: rescore
+  - name: $name-rescore
     description: Scores a stored run again with today's checks and policy. It sends nothing to a target.
     entrypoint: redledger.flows.deployments.rescore
     work_pool: {name: redledger}
     parameters:
       run: latest
-      file: evaluation.yaml
+      file: $file
       store: evidence

@@ -54,6 +54,8 @@ class DaskRunner(Runner):
             self._client.close(timeout=0.5)
 
     def call(self, step: Step, *arguments: Any, after: Sequence[StepRun] = ()) -> StepRun:
+        if not after:
+            self._workers()  # nothing is planned for a cluster that has none
         return self._local.call(step, *arguments, after=after)
 
     def waiting(self) -> Iterator[None]:

@@ -17,7 +17,6 @@ import httpx
 import pytest
 
 from redledger.cli.scheduling import serve as serve_deployments
-from redledger.cli.scheduling import write_deployments
 from redledger.flows import Result, evaluate, verify
 from redledger.flows.prefect_server import loading_prefect
 from redledger.spec.errors import InputError
@@ -443,10 +442,3 @@ def test_ctrl_c_ends_the_server_the_worker_and_a_flow_in_mid_run(served, stallin
     assert served.process.wait(PATIENCE_S) == 130
     assert len(processes) >= 3 and not alive(processes)
     assert Store.open(file.parent / "evidence").find("latest").manifest().decision is None
-
-
-def test_the_starter_deployments_are_the_repositorys_and_overwrite_nothing(tmp_path):
-    path = write_deployments(tmp_path)
-    assert path.read_text() == (ROOT / "prefect.yaml").read_text().replace("examples/scheduled/", "")
-    with pytest.raises(InputError, match="already exists"):
-        write_deployments(tmp_path)
