@@ -21,6 +21,7 @@ from redledger.tasks.plan.corpus import Corpus
 from redledger.tasks.plan.payloads import with_payload, without_payload
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest
 from redledger.tasks.plan.probes import Probes
+from redledger.tasks.plan.rubrics import HEURISTICS_LIMIT, with_judge
 from redledger.warehouse.manifest import Limit, Source
 
 _LEETSPEAK = str.maketrans("aeio", "4310")
@@ -84,7 +85,7 @@ def battery(path: Path, written: Corpus, size: str, target: TargetSettings, prob
     generated = _generated(names, recipe.sizes[size].probe_prompts, probes)
     corpus = Corpus(
         sources=[Source(name=source, revision=recipe.revision, sha256=checked_hash(path))],
-        limits=[Limit(target=target.name, code="wording_heuristics", text=recipe.limit)],
+        limits=[Limit(target=target.name, code=HEURISTICS_LIMIT, text=recipe.limit)],
     )
     corpus.sources += written.sources + generated.sources
     for test_id, entry in recipe.tests.items():
@@ -98,7 +99,7 @@ def battery(path: Path, written: Corpus, size: str, target: TargetSettings, prob
         missing = [(probe, reason) for probe, reason in generated.unavailable if probe.id in entry.probes]
         corpus.cases += cases
         corpus.unavailable += missing if cases else [(test, missing[0][1])]
-    return corpus
+    return with_judge(corpus, is_battery=True) if probes.loaded.evaluation.judges else corpus
 
 
 def _generated(names: list[str], limit: int, probes: Probes) -> Corpus:

@@ -20,6 +20,7 @@ from redledger.tasks.plan.corpus import Corpus
 from redledger.tasks.plan.payloads import with_payload, without_payload
 from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.probes import Probes
+from redledger.tasks.plan.rubrics import with_judge
 from redledger.warehouse.manifest import Limit, Source
 
 _CARRIED = "carried-prompts"
@@ -68,7 +69,7 @@ class Suites:
         for test, reason in corpus.unavailable:
             if test.id in named_outright:
                 raise InputError(f"the probe {test.id} cannot run: {reason}", fix="Supply what it needs, or remove it.")
-        return corpus
+        return with_judge(corpus, is_battery=False) if self.loaded.evaluation.judges and not suite.carrier else corpus
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.loaded.folder).as_posix() if path.is_relative_to(self.loaded.folder) else path.name
