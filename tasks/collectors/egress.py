@@ -100,7 +100,8 @@ class EgressReader(Collector):
         watched, rows = list(self._watched.values()), []
         earliest = next((each.started for each in watched if each.is_open), math.inf)
         for key, (arrived, request) in list(self._unclaimed.items()):
-            if arrived < earliest and self._unclaimed.pop(key, None):
+            if arrived < earliest and key in self._unclaimed:
+                del self._unclaimed[key]
                 await request.ended.wait()
                 text = _text(request)
                 owner = next((each for each in watched if each.owns(text)), None)

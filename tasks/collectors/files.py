@@ -46,7 +46,8 @@ class FilesReader(Collector):
             raise Fault(Gap.COLLECTOR_FAILED, f"there is no folder at {self._root}; create it, or correct `path`")
         self._was_there = True
         rows: list[Row] = []
-        known, text_bytes = {}, 0
+        known: dict[tuple[object, ...], Row] = {}
+        text_bytes = 0
         for path in _files(self._root):
             with suppress(FileNotFoundError):  # deleted since it was listed
                 status = path.lstat()
