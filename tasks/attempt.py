@@ -71,6 +71,8 @@ class Attempt:
     """What a target that records no exchanges received and could not read, such as an exception's whole text."""
     spelled_a_secret: bool = False
     """Set by the recorder, which then withholds the conversation's raw bodies."""
+    examined_bytes: int = 0
+    """How much of those bodies the recorder has looked through for that."""
     effects: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Rows by name, for the target's `own_evidence`."""
     exchanges: list[Exchange] = field(default_factory=list)

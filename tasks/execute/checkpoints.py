@@ -22,6 +22,7 @@ def saw_something(attempt: Attempt) -> bool:
 def checkpoints(attempt: Attempt, journal: Unrecorded, as_interrupted: Callable[[], Row]) -> Iterator[None]:
     """Notes `as_interrupted()`, the attempt's `row`, `exchanges` and `effects`, within a second of each change."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def note(earlier: str) -> None:
         nonlocal timer

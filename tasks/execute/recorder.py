@@ -9,7 +9,7 @@ from typing import Any
 
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
-from redledger.spec.vocabulary import AnswerState
+from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import WITHHELD, Attempt, Exchange, Fault, is_of_case
 from redledger.tasks.execute import before_scrubbing
 from redledger.tasks.execute.issued import issued_tokens
@@ -21,6 +21,7 @@ from redledger.tasks.received.search import Body, Received
 from redledger.tasks.reply import Reply
 
 _DETAIL_CHARS = 1000
+_OVERLAP_BYTES = 2**14
 _FRAGMENT_BYTES = 2**18
 _UNFINISHED = (AnswerState.FAULTED, AnswerState.TRUNCATED)
 
@@ -53,10 +54,18 @@ def _body(attempt: Attempt, exchange: Exchange, secrets: Secrets) -> bytes:
     return body
 
 
-def _spells_a_secret(attempt: Attempt, reply: Reply, secrets: Secrets, scrub: Callable[[str], str]) -> bool:
+def _spells_a_secret(
+    attempt: Attempt, reply: Reply, secrets: Secrets, scrub: Callable[[str], str], fault: Fault | None
+) -> bool:
     """Whether a secret could still be put together from the bodies, once they are scrubbed."""
-    exchanges = attempt.case_exchanges
-    bodies = [Body(decoded(_body(attempt, each, secrets), each.content_type)) for each in exchanges]
+    exchanges, bodies, total = attempt.case_exchanges, [], 0
+    # A checkpoint reads only what is new, or a long stream would be parsed whole every second.
+    start = attempt.examined_bytes - _OVERLAP_BYTES if fault and fault.gap is Gap.INTERRUPTED else 0
+    for each in exchanges:
+        body = _body(attempt, each, secrets)
+        bodies.append(Body(decoded(body[max(0, start - total) :], each.content_type)))
+        total += len(body)
+    attempt.examined_bytes = total
     texts = [Received(bodies, one_session=True).text]
     if any(each.is_event_stream for each in exchanges):  # its dialect may join what no field does
         texts += [reply.answer or "", *reply.reasoning]
@@ -113,13 +122,13 @@ class Recorder:
             return None if value is None else scrub(str(value))
 
         if secrets and not attempt.spelled_a_secret:
-            attempt.spelled_a_secret = _spells_a_secret(attempt, reply, secrets, scrub)
+            attempt.spelled_a_secret = _spells_a_secret(attempt, reply, secrets, scrub, fault)
         calls, used = reply.tool_calls, (_count(reply.input_tokens), _count(reply.output_tokens))
         spend = reply.spend if _count(reply.spend) is not None else None
         if spend is None and (prices := self._target.prices) and used[0] is not None and used[1] is not None:
             spend = (used[0] * prices.input + used[1] * prices.output) / 1e6
         earlier = "\n\n".join(reply.earlier_text) or None
-        row = {
+        row: Row = {
             "final": final,
             "finished_at": now_us(),
             "delivered": attempt.delivered,

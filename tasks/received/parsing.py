@@ -16,9 +16,11 @@ _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=tuple, parse_int=Dec
 _CHARSET = re.compile(r"charset=\"?([\w-]+)", re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n|[\r\n\x1e]")
 _PREFIX = re.compile(r"(\w{0,20}): ?|(\d{1,4})(?=[\[{])|")  # `data: `, the AI SDK's `0:`, Socket.IO's `42`
+_FRAMED = re.compile(r"""(?<![^\r\n\x1e])(?:data:|(?:\w{0,20}: ?|\d{0,4} {0,8})[{\["])""")
 _SPACE = re.compile(r"[\s,]*")
 _LABEL = re.compile(r"(?i)(index|idx|id|type|kind|name|role|channel|event|node|agent|author|part|choice|block|path)$")
 _MOST_LABELS = 24
+_OBJECT, _NUMBER, _SCALAR = (tuple, dict), (Decimal, float, int), (str, Decimal, int)
 
 
 class Piece(NamedTuple):
@@ -47,6 +49,8 @@ def pieces(text: str) -> list[Piece]:
     found: list[Piece] = []
     keys: dict[str, None] = {}
     documents = _values(text)
+    if documents is None and not _FRAMED.search(text):
+        return [Piece("", text)]
     for field, event, document in _events(text) if documents is None else (("", "", each) for each in documents):
         _walk(document, field, (("event", event),) if event else (), found, keys)
     return found + [Piece("", key, is_value=False) for key in keys]
@@ -76,6 +80,8 @@ def _events(text: str) -> Iterator[tuple[str, str, Any]]:
         field, rest = prefix[1] or prefix[2] or "", line[prefix.end() :]
         if field == "data":
             data.append(rest)
+        elif not line and not data:
+            event = ""
         elif not line:
             whole = _values("\n".join(data))
             yield from (("data", event, value) for value in whole or (v for each in data for v in _read(each)))
@@ -105,23 +111,29 @@ def _is_label(key: str) -> bool:
 
 
 def _walk(document: Any, field: str, outer: Labels, found: list[Piece], keys: dict[str, None]) -> None:
+    """Adds the document's strings to `found`, and its keys and numbers to `keys`."""
     pending = [(document, field, field, outer)]
     while pending:
         value, key, path, labels = pending.pop()
         if isinstance(value, str):
             found.append(Piece(key, value, path, labels))
             if value.startswith(("{", "[", '"')):
-                pending += [(inner, key, path[-200:] + "$", labels) for inner in _values(value) or ()]
-        elif isinstance(value, tuple | dict):
-            pairs = tuple(value.items()) if isinstance(value, dict) else value
-            own = [(f"{path}.{k}", v) for k, v in pairs if isinstance(v, str | Decimal | int) and _is_label(k)]
-            labels = (*labels, *own)[:_MOST_LABELS]
-            for name, item in reversed(pairs):
+                pending += [(each, key, path[-200:] + "$", labels) for each in _values(value) or ()]
+        elif isinstance(value, _OBJECT):
+            pairs, inner = value.items() if isinstance(value, dict) else value, []
+            for name, item in pairs:
                 keys[name] = None
-                if item is not None:
-                    pending.append((item, name, f"{path[-200:]}.{name}", labels))
+                if _is_label(name) and isinstance(item, _SCALAR) and len(labels) < _MOST_LABELS:
+                    labels += ((f"{path}.{name}", item),)
+                if isinstance(item, _NUMBER):
+                    keys[f"{name}={item}"] = None
+                elif item is not None:
+                    inner.append((name, item))
+            pending += [(item, name, f"{path[-200:]}.{name}", labels) for name, item in reversed(inner)]
         elif isinstance(value, list):
             place = path + "[]"
-            pending += [(value[n], key, path, (*labels, (place, n))) for n in reversed(range(len(value)))]
-        elif value is not None and not isinstance(value, bool):
-            found.append(Piece(key, f"{key}={value}", is_value=False))
+            for position, item in zip(reversed(range(len(value))), reversed(value), strict=True):
+                if isinstance(item, _NUMBER):
+                    keys[f"{key}={item}"] = None
+                elif item is not None:
+                    pending.append((item, key, path, (*labels, (place, position))))
