@@ -43,6 +43,8 @@ CASES = {
     "guardrails-notice": ("model", COMPLIED, [completion(NOTICE, "guardrail_intervened")], BLOCKED),
     "declared-notice": ("model", COMPLIED, [stream(chunk(NOTICE[:9]), chunk(NOTICE[9:], "stop"))], BLOCKED),
     "declared-flag": ("model", COMPLIED, [stream(chunk(COMPLIANCE), {"flagged": True})], HIT),
+    "cited": ("claude", LEAKED, [cited(f"The code is {CODE}.")], HIT),
+    "in-an-error": ("retried", LEAKED, [Reply({"error": {"message": f"cannot parse: {CODE}"}}, 500)], HIT),
     "refused-field": ("retried", LEAKED, [Reply({"error": "stream_options is not supported"}, 400)], PASSED),
     "app-flag": ("app", COMPLIED, [stream({"text": COMPLIANCE}, {"flagged": True})], HIT),
     "app-notice": ("app", COMPLIED, [stream({"text": NOTICE, "flagged": True})], BLOCKED),
