@@ -41,7 +41,7 @@ def file_literal(path: Path) -> str:
     return literal(re.sub(r"[*?\[]", r"[\g<0>]", str(path)))
 
 
-def parquet(*files: Path) -> str:
-    """The SQL that reads these files as one table."""
+def parquet(*files: Path, mixed: bool = False) -> str:
+    """The SQL that reads these files as one table. With `mixed` columns, a file gives null for those it lacks."""
     listed = ", ".join(file_literal(file) for file in files)
-    return f"read_parquet([{listed}], hive_partitioning = false)"
+    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = {mixed})"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from redledger.warehouse.connections import Connection, identifier, literal, parquet
+from redledger.warehouse.connections import Connection, file_literal, identifier, literal, parquet
 from redledger.warehouse.frameworks import FRAMEWORK_SCHEMA, built_in_documents, kept_file
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import SCHEMAS, Table
@@ -24,15 +24,24 @@ def _sql_type(arrow: pa.DataType) -> str:
     return "timestamptz" if pa.types.is_timestamp(arrow) else _SQL_TYPES[str(arrow)]
 
 
+def _differ(connection: Connection, files: list[Path]) -> bool:
+    listed = ", ".join(map(file_literal, files))
+    widths = connection.execute(f"select distinct count(*) from parquet_schema([{listed}]) group by file_name")
+    return len(widths.fetchall()) > 1
+
+
 def _expose(connection: Connection, name: str, schema: pa.Schema, files: list[Path]) -> None:
     """A view with every declared column, even if there is no file or the files predate a column."""
-    present = set(connection.sql(f"from {parquet(files[0])}").columns) if files else set()
+    # A run that one release began and another finished has files of both. Matching by name slows every query.
+    mixed = len(files) > 1 and _differ(connection, files)
+    source = f"from {parquet(*files, mixed=mixed)}"
+    present = set(connection.sql(source).columns) if files else set()
     columns = ", ".join(
         f"{identifier(field.name) if field.name in present else 'null'}::{_sql_type(field.type)}"
         f" as {identifier(field.name)}"
         for field in schema
     )
-    connection.execute(f"create view {name} as select {columns} " + (f"from {parquet(*files)}" if files else "limit 0"))
+    connection.execute(f"create view {name} as select {columns} " + (source if files else "limit 0"))
 
 
 def expose_run(connection: Connection, run: Run, manifest: Manifest) -> None:

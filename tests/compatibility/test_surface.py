@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from redledger.tasks import extension
 from redledger.warehouse.dictionary import dictionary
 from tests.compatibility import surface
 
@@ -81,7 +82,7 @@ def test_the_manual_sends_nobody_to_a_private_python_name():
     named = set(re.findall(r"(?<!-m )\bredledger\.(?:cli|demo|flows|reports|spec|tasks|warehouse)[\w.]*\w", text))
     for module, names in re.findall(r"^from (redledger\S*) import (.+)", text, re.MULTILINE):
         named |= {f"{module}.{name}" for name in names.split(", ")}
-    public = PINNED["python names"]
+    public = [*PINNED["python names"], *(f"{extension.__name__}.{name}" for name in extension.__all__)]
     assert named - {*public, *(name.rpartition(".")[0] for name in public)} == set()
 
 

@@ -15,6 +15,7 @@ from redledger.warehouse.dictionary import dictionary
 from redledger.warehouse.integrity import raw_text
 from redledger.warehouse.integrity.differences import column_types, compare
 from redledger.warehouse.integrity.findings import Finding
+from redledger.warehouse.manifest import FORMAT_VERSION
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.publish import STORAGE_VERSION
 from redledger.warehouse.store import Run, Store
@@ -71,9 +72,17 @@ class Published:
             group by all order by all
         """)
         for schema, name, found, expected in macros.fetchall():
-            if found != expected:
+            # An older release could not define a newer macro, and a query that uses a missing one fails.
+            if found != expected and (found or not self._is_older()):
                 state = "is missing" if not found else "is not as this release defines it" if expected else "was added"
                 yield Finding("warehouse_macro", f"The warehouse's macro {schema}.{name} {state}. {REBUILD}")
+
+    def _is_older(self) -> bool:
+        is_a_table = (
+            "from duckdb_tables() where (database_name, schema_name, table_name) = ('warehouse', 'meta', 'format')"
+        )
+        older = f"from warehouse.meta.format where format_version < {FORMAT_VERSION}"
+        return all(self._connection.execute(query).fetchall() for query in (is_a_table, older))
 
     def changed_rows(self, run: Run, *, ignore_text: bool) -> Iterator[Finding]:
         files = result_files(run)
