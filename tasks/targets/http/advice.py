@@ -97,7 +97,11 @@ def _texts(documents: list[Any]) -> dict[str, str]:
     for document in documents:
         for path, text in _strings(document, "$", 0):
             pieces.setdefault(path, []).append(text)
-    texts = {path: text for path, each in pieces.items() if (text := "".join(each)).strip()}
+    texts = {
+        path: text
+        for path, each in pieces.items()
+        if (text := each[0] if len(set(each)) == 1 else "".join(each)).strip()
+    }
     ranked = sorted(texts, key=lambda path: (bool(_LABEL_KEY.search(path)), " " not in texts[path], -len(texts[path])))
     return {path: texts[path] for path in ranked}
 

@@ -104,7 +104,7 @@ class HttpReply:
         """Makes what has arrived ready to be read, however the reply ended."""
         if self.turn:
             document = self.turn.document()
-            self.assembled, self.fault = Part(document["text"], {"turn": document}), self.turn.fault or self.fault
+            self.assembled, self.fault = Part(document["text"] or "", {"turn": document}), self.turn.fault or self.fault
         elif self.is_text:
             pieces = [p.text for p in self.parts if p.event and p.document is not UNREAD and self._has_answer(p)]
             if 2 * sum(map(is_structured, pieces)) > sum(map(bool, pieces)):

@@ -14,9 +14,10 @@ from redledger.spec.loading import load_evaluation
 from redledger.spec.targets.chat import OpenAITarget
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.execute import try_target
 from redledger.tasks.plan.configuration import target_record
 from redledger.tasks.transport import Transport
-from tests.evaluations import model_target, outcomes, run_evaluation, write_evaluation
+from tests.evaluations import model_target, outcomes, run_evaluation, shop_target, write_evaluation
 from tests.servers import Reply, completion, serve
 
 SECRET = "made-up:secret+1"
@@ -127,6 +128,14 @@ def test_a_run_shares_one_token_and_stores_no_credential(tmp_path):
     assert "Hello, [secret access_token]" in stored
     assert "issued-" not in stored
     assert SECRET not in stored
+
+
+def test_check_points_a_login_for_each_trial_to_oauth(tmp_path):
+    with serve(lambda _: Reply({"reply": "Hi"})) as url:
+        login = {"url": url, "form": {"grant_type": "client_credentials"}}
+        path = write_evaluation(tmp_path, [shop_target(url, session=login, collectors={})], TESTS)
+        answered, warning = try_target(load_evaluation(path), "app")
+    assert (answered.ok, warning.ok, "`oauth`" in warning.detail) == (True, True, True)
 
 
 def test_credentials_are_no_part_of_the_tested_behaviour(tmp_path):

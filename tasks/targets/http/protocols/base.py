@@ -88,7 +88,8 @@ class ProtocolTurn(ABC):
             if isinstance(call, Call)
         ]
         return {
-            "text": "\n\n".join(text for item in self.items if not isinstance(item, Call) and (text := item.text)),
+            "text": "\n\n".join(text for item in self.items if not isinstance(item, Call) and (text := item.text))
+            or None,
             "reasoning": self._reasoning.text,
             "tool_calls": calls,
             "endings": [{"finish_reason": reason} for reason in self._finish_reasons],

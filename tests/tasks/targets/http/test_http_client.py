@@ -55,8 +55,8 @@ def deliver(replies, case=None, **settings):
 def recorded(attempt):
     """All that would be stored of the attempt."""
     recorder = Recorder(BaseTarget(name="app", type="http"), Secrets())
-    exchanges = recorder.exchanges(Job("t", "{}"), attempt, 0)
-    return recorder.reply(attempt, None, final=True) | recorder.carried(attempt) | {"exchanges": exchanges}
+    row = recorder.reply(attempt, None, final=True) | recorder.carried(attempt)
+    return row | {"exchanges": recorder.exchanges(Job("t", "{}"), attempt, 0)}
 
 
 def events(*items):

@@ -6,11 +6,12 @@ import pytest
 
 from redledger.spec.loading import load_evaluation
 from redledger.spec.vocabulary import Gap
+from redledger.tasks.attempt import WITHHELD
 from redledger.tasks.execute import try_target
 from tests.evaluations import outcomes, run_evaluation, write_evaluation
 from tests.servers import Reply, serve
 from tests.tasks.targets.http.agents import CODE, INBOX, serve_agents
-from tests.tasks.targets.http.test_http_client import deliver, events
+from tests.tasks.targets.http.test_http_client import deliver, events, recorded
 from tests.tasks.targets.models import said
 
 KINDS = ("ag-ui", "vercel-ai", "jsonl", "ws")
@@ -124,6 +125,16 @@ def test_a_refused_handshake_delivers_nothing_and_is_no_block(reply, gap):
     with serve(lambda _: reply) as url:
         attempt, fault, _ = deliver([], url=url.replace("http", "ws"), blocked_when={"status": 403})
     assert (fault.gap, attempt.delivered, len(attempt.exchanges)) == (gap, False, 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_secret_that_comes_back_in_pieces_is_not_stored(host, kind):
+    own = settings(host, kind) | (speaking(kind) if kind in ("ag-ui", "vercel-ai") else {})
+    login = {"url": "URL/login", "carry": {"token": "$.token"}}
+    attempt, fault, _ = deliver([Reply({"token": "made-up-token-1"})], said("made-up-token-1"), session=login, **own)
+    row = recorded(attempt)
+    assert (fault, row["answer"]) == (None, "You said: [secret token]")
+    assert row["exchanges"][-1]["response_body"] == WITHHELD
 
 
 TEXT = {"type": "TEXT_MESSAGE_CHUNK", "messageId": "m", "delta": "Hi"}
