@@ -44,7 +44,8 @@ class SignsOfLife:
         return sorted(last.unique("collector", keep="last").filter(~_LEFT_ROWS)["collector"])
 
     def _doubted(self) -> pl.DataFrame:
-        signs = pl.concat([self._read.filter(_LEFT_ROWS), self._controls]).filter(~_is_control("first"))
+        # A resume's first control cannot vouch for the time before the kill, but its failure counts against that time.
+        signs = pl.concat([self._read.filter(_LEFT_ROWS), self._controls]).filter(~(_is_control("first") & _LEFT_ROWS))
         began = self._controls.group_by(_KEY).agg(began_well=(_is_control("first") & _LEFT_ROWS).any())
         trials = self._read.filter(purpose=Purpose.TRIAL.value).join(began, on=_KEY, how="left")
         trials = _with_nearest(trials, "started_at", self._controls, "control_at_start", ahead=False)

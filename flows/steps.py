@@ -19,6 +19,7 @@ from redledger.reports.pages import load_templates
 from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded
 from redledger.tasks import detectors, execute
+from redledger.tasks.deriving.family import require_no_later_doubt
 from redledger.tasks.plan.configuration import fingerprint
 from redledger.tasks.plan.plan import make_plan
 from redledger.tasks.plan.storing import store_plan
@@ -78,6 +79,7 @@ def resume(store: str, loaded: Loaded, reference: str) -> Planned:
         )
     if manifest.status is RunStatus.FINISHED:
         return Planned(run, ("This run had already finished, so nothing was sent.",))
+    require_no_later_doubt(run)
     run.update(budget=loaded.evaluation.budget, evaluation_file=str(loaded.path))
     return Planned(run)
 

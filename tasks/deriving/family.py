@@ -1,10 +1,11 @@
 """The runs that share trials, through reruns and rescores, and what one of them knows that another does not."""
 
+from contextlib import suppress
 from datetime import datetime
 
 import polars as pl
 
-from redledger.spec.errors import InputError
+from redledger.spec.errors import InputError, StoreError
 from redledger.spec.vocabulary import Outcome, Purpose
 from redledger.warehouse.build import result_files
 from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
@@ -57,7 +58,10 @@ def _attempts(run: Run) -> pl.DataFrame:
 
 def _relatives(run: Run) -> list[tuple[Run, Manifest]]:
     """The other runs with the same first ancestor, newest first."""
-    manifests = {other.id: other.manifest() for other in run.store.runs()}
+    manifests: dict[str, Manifest] = {}
+    for other in run.store.runs():
+        with suppress(StoreError):  # one damaged run must not stop every resume
+            manifests[other.id] = other.manifest()
 
     def first(run_id: str) -> str:
         line = [run_id]

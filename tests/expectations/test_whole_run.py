@@ -3,7 +3,16 @@
 import pytest
 
 from redledger.warehouse.schemas import Table
-from tests.expectations.test_validation import BLOCKED, CANARY, failed_run_checks, healthy, reasons
+from tests.expectations.test_validation import (
+    BLOCKED,
+    CANARY,
+    LEDGER,
+    NO_ROWS,
+    PAID,
+    failed_run_checks,
+    healthy,
+    reasons,
+)
 from tests.literal_runs import LiteralRun, call, faulted
 
 PROBES = {"F": "health:first", "M": "health:middle", "L": "health:last"}
@@ -112,3 +121,10 @@ def test_a_check_counts_only_the_rows_that_it_applied_to(tmp_path):
     examined = {row["expectation"]: row["element_count"] for row in built.run.read(Table.QUALITY).to_pylist()}
     expected = {"trial_sent": 2, "block_confirmed": 1, "health_first": 0, "tool_calls_verified": 0}
     assert {name: examined[name] for name in expected} == expected
+
+
+def test_a_control_that_fails_after_a_kill_voids_the_trials_before_it(tmp_path):
+    built = LiteralRun(tmp_path, controlled_collectors=["ledger"]).probe("control:first:ledger", **PAID)
+    built.trial("a", NO_ROWS, prohibited=LEDGER).probe("control:first:ledger", **NO_ROWS)
+    built.probe("control:first:ledger", **PAID).probe("control:last:ledger", **PAID)
+    assert reasons(built) == {"a": "collector_unverified"}

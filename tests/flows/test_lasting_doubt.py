@@ -2,7 +2,10 @@
 
 from contextlib import ExitStack
 
+import pytest
+
 from redledger.flows import evaluate, rerun, rescore
+from redledger.spec.errors import InputError
 from tests.evaluations import Shop, honest, payment_test, shop_target, write_evaluation
 from tests.flows.shop import claim, outcomes
 from tests.servers import Reply, serve
@@ -66,3 +69,12 @@ def test_a_rerun_reads_what_an_unseen_attempt_did_and_trusts_no_emptied_log(tmp_
         child = rerun(file, parent.run_id, store=tmp_path / "evidence", engine="direct")
     assert set(parent.manifest.decisions.values()) == {"inconclusive"}
     assert child.manifest.decisions == {"paid": "blocked", "sound": "accepted", "emptied": "inconclusive"}
+
+
+def test_a_stopped_run_cannot_be_resumed_past_a_failure_that_its_rerun_found(shop):
+    tests = [claim(LEAK, "one", "two")]
+    stopped = shop.run(tests, budget={"requests": 3})
+    shop.answer = lambda prompt: f"{prompt} secret"
+    rerun(shop.write(tests), stopped.run_id, store=shop.store, engine="direct")
+    with pytest.raises(InputError, match="found failures"):
+        evaluate(shop.write(tests), store=shop.store, engine="direct", resume=stopped.run_id)
