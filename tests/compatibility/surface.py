@@ -165,7 +165,7 @@ def _signature(function):
 def python():
     yield "python names", _present(PYTHON)
     for name in PYTHON:
-        value = pkgutil.resolve_name(name)
+        value = pkgutil.resolve_name(":".join(name.rsplit(".", 1)))  # a flow has the name of its module
         if not isinstance(value, type):
             yield f"python {name}()", _signature(getattr(value, "fn", value))
         elif issubclass(value, Exception):
