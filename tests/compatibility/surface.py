@@ -53,6 +53,10 @@ PYTHON = (
     "redledger.spec.policy.Policy",
     "redledger.flows.deployments.evaluate",
     "redledger.flows.deployments.rescore",
+    *(
+        f"redledger.flows.tasks.{name}"
+        for name in ("plan", "send", "detect", "check_quality", "decide", "publish", "gate")
+    ),
 )
 # What flows return has other attributes too, which hold private types.
 RETURNED = {
@@ -136,6 +140,9 @@ def _keys(schema, definitions, place):
             yield from _keys(field, definitions, f"{place}.{key}")
     for choice in schema.get("oneOf", ()):
         model = definitions[choice["$ref"].rpartition("/")[2]]
+        if choice["$ref"].endswith("/Request"):  # a step of `setup` was only ever a request
+            yield from _keys(model, definitions, place)
+            continue
         kind = model["properties"]["type"]["const"] if "type" in model["properties"] else model["required"][0]
         yield from _keys(model, definitions, f"{place.rpartition('.')[2]}[{kind}]")
     parts = [schema.get(key) for key in ("items", "additionalProperties", "propertyNames")]

@@ -22,7 +22,8 @@ FILES = [
     path
     for folder in ("cli", "demo", "examples", "suites")
     for path in sorted((ROOT / folder).rglob("*.yaml"))
-    if path.name not in ("prefect.yaml", "recipe.yaml") and ".venv" not in path.parts
+    if path.name not in ("prefect.yaml", "recipe.yaml", "rubrics.yaml")
+    and not {".venv", "plugin"} & set(path.relative_to(ROOT).parts)  # the plug-in's words need it installed
 ]
 MODEL = "name: m, type: openai, base_url: 'http://127.0.0.1:1', model: m"
 APP = "name: a, type: http, url: 'http://127.0.0.1:1', body: {m: '{{ prompt }}'}, answer: $.a"
