@@ -64,10 +64,11 @@ def impatient_client(retries: int) -> Iterator[SyncPrefectClient]:
 
 def announce(result: Result, flow_run_id: UUID | None, *, ends_flow: bool) -> bool:
     """Sends the decision's event and artifact, or keeps them in the store. Returns whether they were sent."""
+    state = final_state(result).model_dump(include={"type", "name", "message"})
     announcement = Announcement(
         event=_event(result),
         artifact=_artifact(result, flow_run_id),
-        state=final_state(result).model_copy(update={"data": None}) if ends_flow else None,
+        state=State[None].model_validate(state) if ends_flow else None,
     )
     with suppress(Exception):
         _send(announcement, late=False)
