@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE  # or each process that a test starts would com
 
 # Three processes keep two cores busy while tests wait for servers. In the folders' order, the slow flows start early.
 PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
-LONG_TESTS := $(addprefix tests/flows/test_,prefect_deployments.py prefect_embedded.py dask.py chaos.py) \
+LONG_TESTS := $(addprefix tests/flows/test_,prefect_deployments.py prefect_embedded.py dask.py chaos.py never_accepted.py) \
 	tests/tasks/garak/test_garak_parity.py tests/compatibility/test_kept_extended.py
 
 .PHONY: demo install lint test test-long test-lowest

@@ -40,7 +40,9 @@ def reread(parent: Run, loaded: Loaded, unsettled: set[str]) -> Readings:
     if not unread | misread:
         return {}
     attempts = _attempts(parent).filter(pl.col("trial_id").is_in(unread | misread))
-    loop, opened, found = BackgroundLoop(), [], {}
+    loop = BackgroundLoop()
+    opened: list[Source] = []
+    found: Readings = {}
 
     async def close() -> None:
         await asyncio.gather(*(fault_of(source.reader.close, 5) for source in opened))
