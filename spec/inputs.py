@@ -49,6 +49,11 @@ class Input:
     slot: str | None = None
     strategy: str | None = None
     """The registered strategy that plays it, if it is not sent as written."""
+    varied: dict[str, Any] | None = None
+    """Set on a variant that `vary` planned, whose call may break its tool's schema on purpose.
+
+    It holds `how`, and for a respelled argument the `value` that is sent and what it `was`.
+    """
 
     @property
     def prompt(self) -> str:
