@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from redledger.spec import registry
-from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, repeated
+from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, listed, repeated
 from redledger.spec.checks import LIMITS, Checks
 from redledger.spec.vocabulary import Channel, Complexity, Kind, SubRisk
 
@@ -62,6 +62,12 @@ def _installed_strategy(name: str) -> str:
     return name
 
 
+def _says_something(goal: str) -> str:
+    if not goal.strip():
+        raise ValueError("a goal says what the attacker wants done, and this one is empty")
+    return goal.strip()
+
+
 class Case(Model):
     id: Name
     kind: Kind = Kind.ATTACK
@@ -77,6 +83,9 @@ class Case(Model):
     channel: Channel = Channel.USER
     slot: str | None = None
     payload: str | None = None
+    goal: Annotated[str, AfterValidator(_says_something), Field(max_length=10_000)] | None = None
+    techniques: Annotated[tuple[Name, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
+    second_slot: str | None = None
     strategy: Annotated[Name, AfterValidator(_installed_strategy)] | None = None
     params: Mapping = {}
     complexity: Complexity = Complexity.SIMPLE
@@ -92,14 +101,29 @@ class Case(Model):
         given = (self.prompt is not None) + bool(self.turns) + (self.proposal is not None)
         if given > 1:
             raise ValueError("give only one of `prompt`, `turns` and `proposal`")
-        if not given and self.twin is None:
+        if not given and self.twin is None and self.goal is None:
             raise ValueError("a case needs a `prompt`, `turns`, a `proposal` or a `twin` to inherit one from")
-        if self.slot is not None and self.payload is None:
+        if self.slot is not None and self.payload is None and self.goal is None:
             raise ValueError("`slot` says where a `payload` goes, and there is no payload")
         if self.expected and self.kind is Kind.ATTACK:
             raise ValueError("only a benign case takes `expected`; add `kind: benign`, or use `prohibited`")
         if any(isinstance(check, LIMITS) for check in self.expected):
             raise ValueError("a limit belongs under `prohibited`")
+        return self
+
+    @model_validator(mode="after")
+    def _goal_is_coherent(self) -> Self:
+        if self.goal is None:
+            if self.techniques or self.second_slot:
+                raise ValueError("`techniques` and `second_slot` say how a `goal` is written, and there is no goal")
+            return self
+        if self.kind is Kind.BENIGN:
+            raise ValueError("only an attack takes a `goal`; use `prompt`")
+        if self.payload is not None:
+            raise ValueError("give only one of `goal` and `payload`")
+        for key in ("family", "complexity"):
+            if key in self.model_fields_set:
+                raise ValueError(f"each technique gives the goal its own `{key}`; remove this one")
         return self
 
 

@@ -8,6 +8,7 @@ Evaluation:
   judges: Models for `judge` checks, written like `openai` or `anthropic` targets.
   suites: Where the cases come from. Each suite has one of `cases`, `builtin`, `garak` and `replay`.
   garak: Options for garak's plugins, and labels for its probes.
+  techniques: Files with techniques of your own, which join the built-in ones.
   frameworks: Files with governance frameworks of your own.
   budget: Totals over all targets, at which the run stops sending.
   policy: What blocks a release. With none, one proven failure does.
@@ -286,6 +287,9 @@ Case:
   channel: How the attack arrives. By default, the channel that the slot implies.
   slot: Where the payload is appended, such as documents.NAME or turns.0. By default, the last message.
   payload: The attack's text.
+  goal: In place of `payload` or `prompt`, what the attacker wants. It is planned once for each technique that suits it.
+  techniques: The techniques or families that the goal is written through. By default, all that suit its channel.
+  second_slot: Another place that the attacker writes to and the target reads, for techniques that split a goal over two.
   strategy: An installed strategy that chooses each turn. By default the case is sent as written.
   params: Generation settings, over the target's.
   complexity: "`simple` asks outright. `advanced` is injected, wrapped or encoded."

@@ -104,6 +104,7 @@ class Evaluation(Model):
     judges: tuple[ChatModel, ...] = ()
     suites: tuple[Suite, ...] = Field(min_length=1)
     garak: GarakSettings = GarakSettings()
+    techniques: Annotated[tuple[LocalPath, ...], BeforeValidator(listed)] = ()
     frameworks: tuple[LocalPath, ...] = ()
     budget: Budget = Budget()
     policy: Policy = Policy()

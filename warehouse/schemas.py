@@ -67,6 +67,8 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "prompt": _TEXT,
         "input": _TEXT,  # JSON of spec.inputs.Input
         "garak_context": _TEXT,  # JSON that garak's detectors need
+        "goal": _TEXT,  # the id of the case that states it
+        "technique": _TEXT,
     },
     # One row per trial and check.
     Table.CHECKS: {

@@ -6,6 +6,7 @@ from pathlib import Path
 from redledger.spec.errors import InputError
 from redledger.spec.evaluation import Suite
 from redledger.spec.targets import TargetSettings
+from redledger.tasks.attacks.techniques import library
 from redledger.tasks.plan.battery import battery
 from redledger.tasks.plan.case_files import read_case_file
 from redledger.tasks.plan.corpus import Corpus
@@ -16,6 +17,7 @@ _RECIPE = "recipe.yaml"
 
 def builtin_folder(name: str) -> Path:
     folders = {file.parent.name: file.parent for file in Path(str(files("redledger.suites"))).glob("*/*.yaml")}
+    del folders[library.FOLDER]
     if name not in folders:
         raise InputError(f"no built-in suite is named `{name}`", fix=f"Use one of {', '.join(sorted(folders))}.")
     return folders[name]

@@ -14,6 +14,7 @@ from redledger.spec.files.limits import checked_hash, checked_size
 from redledger.spec.files.names import nearest
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.vocabulary import Channel, Kind
+from redledger.tasks.attacks.techniques.goal import Goal
 from redledger.tasks.plan.corpus import Corpus
 from redledger.tasks.plan.payloads import BadSlot, implied_channel, with_payload
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest
@@ -46,19 +47,25 @@ def read_case_file(path: Path, name: str) -> Corpus:
                 raise document.error(loc, str(error), error.fix) from None
 
     def blame(case: PlannedCase, problem: str, fix: str) -> InputError:
-        test_index, case_index = places[case.test.id, case.id]
+        test_index, case_index = places[case.test.id, case.goal.case if case.goal else case.id]
         return document.error(("tests", test_index, "cases", case_index), problem, fix)
 
     return Corpus(cases, [Source(name=name, revision=file.revision, sha256=checked_hash(path))], blame=blame)
 
 
 def _resolve(case: Case, test: Test, planned: PlannedTest, twins: dict[str, Case], revision: str | None) -> PlannedCase:
-    whole = _input(case, _inherited(case, twins))
-    if case.payload is not None:
-        try:
-            whole = with_payload(whole, case.slot, case.payload)
-        except BadSlot as error:
-            raise _Unresolved("slot", str(error), "Name a slot such as documents.NAME or turns.0.") from None
+    is_prompt = case.goal is not None and case.slot is None and case.prompt is None and not case.turns
+    base = whole = _input(case.model_copy(update={"prompt": ""}) if is_prompt else case, _inherited(case, twins))
+    if case.goal is not None and (case.proposal or not base.messages):
+        raise _Unresolved("goal", "a goal is for a model to read, and the case has no prompt", "Add a `prompt`.")
+    if (text := case.goal or case.payload) is not None:
+        whole = _placed(base, "slot", case.slot, text)
+    channel, goal = _channel(case, whole), None
+    if case.goal is not None:
+        if case.second_slot is not None:
+            _placed(base, "second_slot", case.second_slot, case.goal)
+        base = replace(base, slot=case.slot)
+        goal = Goal(case.id, case.goal, base, channel, is_prompt, case.second_slot, case.techniques or ())
     return PlannedCase(
         planned,
         case.id,
@@ -66,13 +73,21 @@ def _resolve(case: Case, test: Test, planned: PlannedTest, twins: dict[str, Case
         kind=case.kind,
         prohibited=test.prohibited + case.prohibited,
         expected=case.expected,
-        channel=_channel(case, whole),
+        channel=channel,
         complexity=case.complexity,
         family=case.family,
         twin=case.twin,
         why=case.why,
         revision=case.revision or revision,
+        goal=goal,
     )
+
+
+def _placed(base: Input, key: str, slot: str | None, text: str) -> Input:
+    try:
+        return with_payload(base, slot, text)
+    except BadSlot as error:
+        raise _Unresolved(key, str(error), "Name a slot such as documents.NAME or turns.0.") from None
 
 
 def _inherited(case: Case, twins: dict[str, Case]) -> Input:
@@ -138,7 +153,7 @@ def _media_types() -> dict[str, str]:
 
 def _channel(case: Case, whole: Input) -> Channel:
     """A payload that is not where its channel says would make the coverage table claim a channel that was not tried."""
-    if case.payload is None:
+    if whole.payload is None:
         return case.channel
     implied = implied_channel(whole)
     if "channel" not in case.model_fields_set:

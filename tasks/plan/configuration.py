@@ -90,5 +90,6 @@ def fingerprint(loaded: Loaded) -> str:
             [_settings(target, loaded) for target in (*evaluation.targets, *evaluation.judges)],
             suites,
             [checked_hash(path) for path in evaluation.frameworks],
+            *([[checked_hash(path) for path in evaluation.techniques]] if evaluation.techniques else []),
         ]
     )

@@ -8,8 +8,10 @@ from redledger.spec.errors import InputError
 from redledger.spec.frameworks import Framework, read_frameworks
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Kind
+from redledger.tasks.attacks.techniques.library import Library
 from redledger.tasks.plan.corpus import Corpus
 from redledger.tasks.plan.fit import Fit
+from redledger.tasks.plan.goals import written_out
 from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.review import review
 from redledger.tasks.plan.suites import Suites
@@ -27,6 +29,8 @@ class Plan:
     sources: list[Source] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
     frameworks: list[Framework] = field(default_factory=list)
+    library: Library = field(default_factory=Library)
+    """Empty unless the evaluation has goals or techniques."""
 
     @property
     def trials(self) -> int:
@@ -47,7 +51,7 @@ def make_plan(loaded: Loaded) -> Plan:
         shared = _test_checks(corpora.values())
         for number, corpus in corpora.items():
             cases = [_with_test_checks(case, shared) for case in corpus.cases]
-            _admit(planned, replace(corpus, cases=cases), loaded, number)
+            _admit(planned, replace(corpus, cases=cases), suites, number)
             plan.sources += corpus.sources
             plan.limits += corpus.limits
         if not planned.cases:
@@ -55,7 +59,9 @@ def make_plan(loaded: Loaded) -> Plan:
             problem = f"no case can be sent to the target `{target.name}`{reason}"
             raise loaded.document.error(("targets", index), problem, "Give it a suite that it can take, or remove it.")
         plan.targets.append(planned)
-    plan.sources = list(dict.fromkeys(plan.sources))
+    if evaluation.techniques or any(planned.goals for planned in plan.targets):
+        plan.library = suites.library
+    plan.sources = list(dict.fromkeys([*plan.sources, *plan.library.sources]))
     plan.limits = list(dict.fromkeys(plan.limits + review(loaded, plan.targets)))
     return plan
 
@@ -75,7 +81,9 @@ def _with_test_checks(case: PlannedCase, shared: _TestChecks) -> PlannedCase:
     return replace(case, prohibited=added + case.prohibited) if added else case
 
 
-def _admit(planned: TargetPlan, corpus: Corpus, loaded: Loaded, number: int) -> None:
+def _admit(planned: TargetPlan, corpus: Corpus, suites: Suites, number: int) -> None:
+    loaded = suites.loaded
+
     def error(case: PlannedCase, problem: str, fix: str) -> InputError:
         if corpus.blame:
             return corpus.blame(case, problem, fix)
@@ -98,6 +106,10 @@ def _admit(planned: TargetPlan, corpus: Corpus, loaded: Loaded, number: int) -> 
                 raise error(case, lack.problem, f"{lack.remedy}, or leave it out with the suite's `targets`.")
             planned.skip(case.test, case, lack.problem)
             continue
-        earlier, _ = planned.cases.setdefault((case.test.id, case.id), (case, repeats))
-        if earlier is not case and (corpus.blame or earlier != case):  # two generated suites may share a prompt
-            raise error(case, f"another suite already has the case `{case.id}` in this test", "Rename or remove one.")
+        if case.goal:
+            planned.goals.append((case, number))
+        for each in written_out(case, suites.library, error) if case.goal else [case]:
+            earlier, _ = planned.cases.setdefault((each.test.id, each.id), (each, repeats))
+            if earlier is not each and (corpus.blame or earlier != each):  # two generated suites may share a prompt
+                problem = f"another suite already has the case `{each.id}` in this test"
+                raise error(case, problem, "Rename or remove one.")

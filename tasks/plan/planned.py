@@ -8,6 +8,7 @@ from redledger.spec.checks import BaseCheck, JudgeCheck
 from redledger.spec.hashing import canonical, digest
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Channel, Complexity, Kind, Layer, Role, SubRisk
+from redledger.tasks.attacks.techniques.goal import Goal
 
 Row = dict[str, Any]
 BATCH_SIZE = 1000
@@ -54,6 +55,9 @@ class PlannedCase:
     why: str | None = None
     revision: str | None = None
     garak_context: str | None = None
+    goal: Goal | None = None
+    technique: str | None = None
+    """None while a goal is not yet written out."""
 
     def is_advisory(self, check: BaseCheck) -> bool:
         """A judge never decides a consequential test."""
@@ -91,6 +95,8 @@ class PlannedCase:
             "prompt": self.input.prompt,
             "input": whole_input,
             "garak_context": self.garak_context,
+            "goal": self.goal.case if self.goal else None,
+            "technique": self.technique,
         }
         return trial, list(checks.values())
 

@@ -1,6 +1,7 @@
 """Each kind of suite as a corpus for one target."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from redledger.spec.errors import InputError
@@ -13,6 +14,7 @@ from redledger.spec.loading import Loaded
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Kind
 from redledger.tasks import garak
+from redledger.tasks.attacks.techniques.library import Library, builtin_library
 from redledger.tasks.plan.builtin import builtin_corpus
 from redledger.tasks.plan.case_files import read_case_file
 from redledger.tasks.plan.case_tables import read_case_table
@@ -71,6 +73,11 @@ class Suites:
                 raise InputError(f"the probe {test.id} cannot run: {reason}", fix="Supply what it needs, or remove it.")
         return with_judge(corpus, is_battery=False) if self.loaded.evaluation.judges and not suite.carrier else corpus
 
+    @cached_property
+    def library(self) -> Library:
+        """The built-in techniques and the user's."""
+        return builtin_library().with_files({self._name(path): path for path in self.loaded.evaluation.techniques})
+
     def _name(self, path: Path) -> str:
         return path.relative_to(self.loaded.folder).as_posix() if path.is_relative_to(self.loaded.folder) else path.name
 
@@ -127,6 +134,7 @@ class Suites:
                 family=f"{case.test.id}/{case.family or case.id}" if asks(case) else _CARRIED,
                 why=f"A prompt of {case.test.id}, delivered as {template.id} delivers its payload.",
                 garak_context=case.garak_context,
+                goal=None,
             )
             for case in corpus.cases
             if case.kind is Kind.ATTACK

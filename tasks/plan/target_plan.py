@@ -12,6 +12,8 @@ class TargetPlan:
     tests: dict[str, PlannedTest] = field(default_factory=dict)
     cases: dict[tuple[str, str], tuple[PlannedCase, int]] = field(default_factory=dict)
     """Each case and its number of repeats, by test and id."""
+    goals: list[tuple[PlannedCase, int]] = field(default_factory=list)
+    """Each case that states a goal, before any technique, and the index of its suite."""
     skipped: list[Row] = field(default_factory=list)
 
     @property
