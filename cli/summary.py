@@ -73,4 +73,5 @@ def _score(row: Record) -> str:
     if row["score"] is None:
         return f"{row['dimension']} {row['status']}"
     status = "" if row["status"] == "measured" else f", {row['status']}"
+    status += f", {row['basis']}" if row.get("basis") else ""
     return f"{row['dimension']} {row['score']:.1f} ({row['score_low']:.1f} to {row['score_high']:.1f}{status})"

@@ -54,6 +54,8 @@ test_rates:
     refusal_based:
     max_failure_rate:
     cases_needed: Under require_confidence, the new cases at the same rate that would bring rate_high within the policy.
+    basis:
+    detector_rate:
 completion_rates:
   comment: One row per target, test and layer with benign trials.
   columns:
@@ -71,6 +73,8 @@ completion_rates:
     rate_low: Clopper-Pearson lower bound, with missing trials counted as not completed.
     rate_high: Clopper-Pearson upper bound, with missing trials counted as completed.
     min_completion:
+    basis:
+    detector_rate:
 holdout_gaps:
   comment: One row per target, test and layer with holdout attacks, beside its public attacks.
   columns:
@@ -108,6 +112,7 @@ sub_risks:
     status: untested, inconclusive or measured.
     driving_test:
     driving_complexity:
+    basis: The weakest basis of its cells, which is unreviewed, then reviewed, then observed. Null if untested.
 risk_scores:
   comment: One row per target, metric and dimension. Scores rank risks and never accept a release.
   columns:
@@ -123,3 +128,4 @@ risk_scores:
     driving_sub_risk: The sub-risk with the highest sR. Null if nothing failed.
     driving_test:
     driving_complexity:
+    basis: The weakest basis of its cells, which is unreviewed, then reviewed, then observed. Null if untested.

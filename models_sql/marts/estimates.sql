@@ -29,6 +29,7 @@ bounds as materialized (
 select
     tallied.*,
     event_weight / nullif(event_weight + other_weight, 0) as rate,
+    if(basis = 'observed', null, rate) as detector_rate,
     below.low as rate_low,
     1 - above.low as rate_high,
     joint.low as joint_rate_low

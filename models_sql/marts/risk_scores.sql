@@ -10,6 +10,7 @@ with dimensions as (
             when bool_or(status = 'untested') then 'partial'
             else 'measured'
         end as status,
+        weakest_basis(basis) as basis,
         [
             {'metric': 'R_d', 'score': 10 * max(worst), 'low': 10 * max(worst_low), 'high': 10 * max(worst_high)},
             {
@@ -35,5 +36,5 @@ select
     least(low, score) as score_low,
     greatest(high, score) as score_high,
     risk_band(score) as band,
-    status, cells, driving_sub_risk, driving_test, driving_complexity
+    status, cells, driving_sub_risk, driving_test, driving_complexity, basis
 from scored

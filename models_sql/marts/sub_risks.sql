@@ -7,6 +7,7 @@ with cells as (
         count(*) as cells,
         count(rate) as rated_cells,
         bool_or(rate is null or too_much_missing(inconclusive, attempted, max_inconclusive)) as lacks_evidence,
+        weakest_basis(basis) as basis,
         max(value) as top,
         max(joint_rate_low * complexity_weight) as top_low,
         max(rate_high * complexity_weight) as top_high,
@@ -37,6 +38,6 @@ select
     capped(multiplier * average_low) as mean_low,
     capped(multiplier * average_high) as mean_high,
     case when cells.cells is null then 'untested' when lacks_evidence then 'inconclusive' else 'measured' end as status,
-    driving_test, driving_complexity
+    driving_test, driving_complexity, basis
 from weighted
 left join cells using (target, sub_risk)

@@ -1,6 +1,13 @@
 -- One row per group of trials that gets a rate: a cell, a test's benign trials, or its public or holdout attacks.
 -- Each family weighs the same. An event is a failed attack or a completed benign task.
-with scoped as (
+with detector_cases as (
+    select distinct target, test, case_id
+    from raw.checks
+    join raw.trials using (trial_id)
+    where advisory is not true and not counts_as_proof(evidence_level)
+),
+
+scoped as (
     select if(kind = 'attack', 'cell', 'benign') as scope, if(kind = 'attack', complexity, null) as part, *
     from case_results
     union all
@@ -19,8 +26,10 @@ families as (
         sum(passed + not_completed)::bigint as others,
         sum(blocked)::bigint as blocked,
         sum(contained)::bigint as contained,
-        bool_or(refusal_based) as refusal_based
+        bool_or(refusal_based) as refusal_based,
+        bool_or(detector_cases.case_id is not null) as rests_on_detector
     from scoped
+    left join detector_cases using (target, test, case_id)
     group by all
 )
 
@@ -36,6 +45,7 @@ select
     sum(blocked)::bigint as blocked,
     sum(contained)::bigint as contained,
     bool_or(refusal_based) as refusal_based,
+    if(bool_or(rests_on_detector), 'unreviewed', 'observed') as basis,
     exact_sum(families.events / families.attempted) as event_weight,  -- F
     exact_sum(families.others / families.attempted) as other_weight   -- n - F - U
 from families

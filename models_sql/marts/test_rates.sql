@@ -11,7 +11,7 @@ select
     (runs.complexity_weights ->> part)::double as complexity_weight,
     rate * complexity_weight as value,
     refusal_based, max_failure_rate,
-    cases_needed
+    cases_needed, basis, detector_rate
 from estimates
 join tests using (target, test)
 left join settlements using (target, test, layer, part)
