@@ -1,6 +1,7 @@
 """A DAG as a Prefect flow run, whose outcome stands whatever becomes of the server."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from concurrent.futures import InvalidStateError
 from contextlib import suppress
@@ -70,7 +71,8 @@ def run_as_flow(
                 ended.set_exception(KeyboardInterrupt())
             raise
         finally:
-            if _is_outage(_server_error()):
+            # After Ctrl-C nothing is asked, since the next interrupt ends Prefect's tries.
+            if not isinstance(sys.exception(), KeyboardInterrupt) and _is_outage(_server_error()):
                 raise Abort  # the one way out of a flow on which Prefect does not try for minutes to store its state
 
     shown = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY) for key in parameters]
@@ -78,6 +80,10 @@ def run_as_flow(
     as_flow = flow(name=f"redledger-{name}", persist_result=False, validate_parameters=False, retries=0)(body)
     try:
         as_flow(**parameters, return_state=True)
+    except TerminationSignal:
+        if FlowRunContext.get():
+            raise
+        raise KeyboardInterrupt from None  # Prefect takes the command's repeat of a Ctrl-C for a SIGTERM
     except (Abort, httpx.HTTPError):
         if not ended.done():
             raise

@@ -15,7 +15,7 @@ from redledger.flows import Result, tasks
 def log_longest_answer(evidence: tasks.Evidence) -> tasks.Evidence:
     """Reads the observations before they are scored. Returning `evidence` gives Prefect the edge to the next task."""
     attempts = duckdb.read_parquet(str(evidence.run.path / "attempts" / "*.parquet"))
-    count, longest = attempts.aggregate("count(*), max(length(answer))").fetchone()
+    [(count, longest)] = attempts.aggregate("count(*), max(length(answer))").fetchall()
     get_run_logger().info("The longest of %s answers has %s characters.", count, longest)
     return evidence
 

@@ -334,7 +334,7 @@ def test_a_retry_of_the_same_flow_run_stays_blocked(served, here, flaky, tmp_pat
     (file, attacks), ended = flaky, []
     parameters = {"file": file, "store": str(tmp_path / "evidence")}
     with get_client(sync_client=True) as client:
-        run_id = client.create_flow_run(deployments.evaluate.with_options(retries=1), parameters).id
+        run_id = client.create_flow_run(deployments.evaluate.with_options(retries=1), parameters=parameters).id
         for is_button in (False, True):
             if is_button:
                 client.set_flow_run_state(run_id, AwaitingRetry(), force=True)
