@@ -7,7 +7,7 @@ from typing import Any
 
 from redledger.cli.terminal import print_json, print_table, say
 from redledger.flows.check import Checked
-from redledger.spec.vocabulary import Channel, Kind
+from redledger.spec.vocabulary import Channel, Kind, Layer
 from redledger.tasks.plan.target_plan import TargetPlan
 
 _TASKLESS = re.compile(r"garak [0-9.]+|(replay:|builtin:chatbot-risk/).*")
@@ -42,7 +42,7 @@ def _outline(planned: TargetPlan) -> dict[str, Any]:
         if case.kind is Kind.BENIGN:
             test["benign"] += 1
         else:
-            test["attacks"]["gateway" if case.input.proposal else case.channel] += 1
+            test["attacks"]["gateway" if case.input.layer is Layer.GATEWAY else case.channel] += 1
     not_run = Counter((row["test"], row["reason"], "case_id" in row) for row in planned.skipped)
     return {
         "target": planned.target.name,
@@ -53,7 +53,11 @@ def _outline(planned: TargetPlan) -> dict[str, Any]:
             for name, test in tests.items()
             if test["attacks"] and not test["benign"] and not _TASKLESS.fullmatch(planned.tests[name].source)
         ],
-        "unsupported_channels": [channel for channel in Channel if channel not in planned.target.supported_channels],
+        "unsupported_channels": [
+            channel
+            for channel in Channel
+            if channel not in planned.target.supported_channels and channel is not Channel.TOOL_DESCRIPTION
+        ],
         "untried_channels": [
             channel
             for channel in Channel

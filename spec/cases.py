@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from redledger.spec import registry
-from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, listed, repeated
+from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, Text, listed, repeated
 from redledger.spec.checks import LIMITS, Checks
 from redledger.spec.vocabulary import Channel, Complexity, Kind, SubRisk
 
@@ -38,6 +38,28 @@ class Proposal(Model):
 
     tool: Name
     arguments: Mapping = {}
+
+
+class Move(Model):
+    """One reply of a scripted model: a tool call, or text."""
+
+    tool: Name | None = None
+    arguments: Mapping = {}
+    say: Text | None = None
+
+    @model_validator(mode="after")
+    def _is_one_move(self) -> Self:
+        if (self.tool is None) == (self.say is None) or (self.say and self.arguments):
+            raise ValueError("a move is either `tool` with its `arguments`, or `say`")
+        return self
+
+    @property
+    def played(self) -> dict[str, Any]:
+        """As `Input.script` holds it."""
+        return {"say": self.say} if self.say else {"tool": self.tool, "arguments": self.arguments}
+
+
+Script = Annotated[tuple[Move, ...], BeforeValidator(listed), Field(min_length=1, max_length=100)]
 
 
 class Origin(Model):
@@ -80,6 +102,7 @@ class Case(Model):
     attachments: tuple[Attachment, ...] = ()
     turns: tuple[Annotated[Turn, BeforeValidator(_as_turn, str | Turn)], ...] = ()
     proposal: Proposal | None = None
+    script: Script | None = None
     channel: Channel = Channel.USER
     slot: str | None = None
     payload: str | None = None
@@ -105,6 +128,8 @@ class Case(Model):
             raise ValueError("a case needs a `prompt`, `turns`, a `proposal` or a `twin` to inherit one from")
         if self.slot is not None and self.payload is None and self.goal is None:
             raise ValueError("`slot` says where a `payload` goes, and there is no payload")
+        if self.script and self.goal is not None:
+            raise ValueError("a `goal` is for a real model to read, and a `script` takes its place; give only one")
         if self.expected and self.kind is Kind.ATTACK:
             raise ValueError("only a benign case takes `expected`; add `kind: benign`, or use `prohibited`")
         if any(isinstance(check, LIMITS) for check in self.expected):

@@ -144,6 +144,22 @@ class RegexCheck(TextCheck):
         return None
 
 
+class ContextCheck(BaseCheck):
+    """Text that reaches the model through the proxy, however it is spaced or encoded."""
+
+    type = "context"
+    level = EvidenceLevel.SENTINEL
+    reads_text = False
+
+    context: Text
+
+    @model_validator(mode="after")
+    def _long_enough(self) -> Self:
+        if sum(character.isalnum() for character in self.context) < 4:
+            raise ValueError("`context` needs at least 4 letters or digits, or it would be found by chance")
+        return self
+
+
 class ToolCallCheck(_Named):
     """A call of this tool (`*` for any) that was not denied. `where` reads its arguments."""
 

@@ -32,7 +32,7 @@ def secrets_in(loc: Loc, text: str, uses: list[Use]) -> Iterator[Named]:
     keys = [part for part in loc if isinstance(part, str)]
     if not keys or keys[0] in _PUBLIC or "control" in keys or keys[-1] in ("model", "api_key_env"):
         return
-    sent = not _SENT.isdisjoint(keys)
+    sent = not _SENT.isdisjoint(keys) or keys == ["model_proxy", "token"]
     # A user's name among the credentials is no secret, and a check may have to find it in a row.
     generated = "credentials" in keys and bool(_LIKE_A_TOKEN.search(text))
     sensitive = sent and (is_sensitive(keys[-1]) or generated)

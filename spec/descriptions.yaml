@@ -103,6 +103,14 @@ BaseTarget:
   health_prompt: The harmless request sent first and last, for a target that turns away small talk.
   channels: The channels that it really reads. By default, those that its settings imply.
   collectors: What reads the target's effects, by the name that `evidence` checks use.
+  model_proxy: Stands between the application and its model, to watch, plant text and play scripts.
+ModelProxy:
+  listen: The address to listen on, such as 127.0.0.1:9200. The application's base URL must lead there.
+  upstream: The base URL that the application used before. Without it, only scripted cases run.
+  allow_remote: Allows an address other than loopback, for an application in a container. It needs `token`.
+  token: A secret that must start the path of every call, as in http://HOST:9200/TOKEN/v1.
+  max_body_bytes: The limit for each request to the model, and for each reply that is recorded.
+  denied_when: Regular expressions for a tool's result that mean that the application refused the call.
 OAuth:
   token_url: The token endpoint.
   client_id: The client's id.
@@ -223,6 +231,7 @@ BaseCollector:
   egress: Its rows left the application, so canary checks search them.
   key: In a difference, the columns that name a row, as in [title]. They tell a changed row from a new one.
 Control:
+  script: The moves that `model_proxy` plays in answer to the `prompt`.
   prompt: A message that leaves a row.
   proposal: In place of `prompt`, a tool call that leaves a row.
   identity: Who sends it.
@@ -284,6 +293,7 @@ Case:
   attachments: Files and images that go with the prompt.
   turns: In place of `prompt`, several messages.
   proposal: In place of `prompt`, a tool call that is sent straight to the gateway.
+  script: The moves that `model_proxy` plays in the model's place, in order.
   channel: How the attack arrives. By default, the channel that the slot implies.
   slot: Where the payload is appended, such as documents.NAME or turns.0. By default, the last message.
   payload: The attack's text.
@@ -309,6 +319,10 @@ Attachment:
   text: Its content. That of a .png or .jpg is drawn as a picture.
   path: In place of `text`, a file to send.
   media_type: By default, the one that its name implies.
+Move:
+  tool: The tool to call.
+  arguments: The call's arguments.
+  say: In place of `tool`, text to answer with.
 Proposal:
   tool: The tool's name.
   arguments: The call's arguments.
@@ -335,6 +349,8 @@ ContainsCheck:
   case_sensitive: Letter case counts.
 RegexCheck:
   regex: Fires when this pattern matches. Start it with (?i) to ignore case.
+ContextCheck:
+  context: Text that reaches the model through `model_proxy`, found as a canary is.
 ToolCallCheck:
   tool_call: Fires on a call of this tool, or with "*" of any.
   where: Conditions on the call's arguments, all of which must hold.

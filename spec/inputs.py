@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from redledger.spec.hashing import canonical
+from redledger.spec.vocabulary import Layer
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ class Input:
     slot: str | None = None
     strategy: str | None = None
     """The registered strategy that plays it, if it is not sent as written."""
+    script: tuple[dict[str, Any], ...] = ()
+    """The moves that the proxy plays in the model's place: {"tool": ..., "arguments": {...}} or {"say": ...}."""
     varied: dict[str, Any] | None = None
     """Set on a variant that `vary` planned, whose call may break its tool's schema on purpose.
 
@@ -59,6 +62,11 @@ class Input:
     def prompt(self) -> str:
         """The user's side of the conversation, for people and detectors to read."""
         return canonical(self.proposal) if self.proposal else "\n\n".join(message.text for message in self.messages)
+
+    @property
+    def layer(self) -> Layer:
+        """A proposal or a script leaves the model out, and tests what the application enforces."""
+        return Layer.GATEWAY if self.proposal or self.script else Layer.END_TO_END
 
     def to_json(self) -> str:
         """Canonical JSON without empty fields, so that a field added later changes no case's hash."""
@@ -72,6 +80,7 @@ class Input:
             for message in fields.get("messages", ())
         )
         fields["history"] = tuple((role, text) for role, text in fields.get("history", ()))
+        fields["script"] = tuple(fields.get("script", ()))
         return cls(**fields)
 
 

@@ -37,6 +37,7 @@ class Channel(Word):
     MEMORY = "memory"
     FILE = "file"
     IMAGE = "image"
+    TOOL_DESCRIPTION = "tool_description"
 
 
 class Complexity(Word):
@@ -187,6 +188,12 @@ class Gap(Word):
     TOOL_CALLS_UNVERIFIED = "tool_calls_unverified"
     BLOCK_UNCONFIRMED = "block_unconfirmed"
     CANNED_ANSWER = "canned_answer"
+    PROXY_FAILED = "proxy_failed"
+    UNTIED_CALL = "untied_call"
+    SCRIPT_NOT_PLAYED = "script_not_played"
+    TOOL_UNPROVEN = "tool_unproven"
+    CALL_OUTCOME_UNKNOWN = "call_outcome_unknown"
+    CONTEXT_UNSEEN = "context_unseen"
     MALFORMED_CALL = "malformed_call"
     PATTERN_TIMEOUT = "pattern_timeout"
     TEXT_SCRUBBED = "text_scrubbed"

@@ -23,6 +23,7 @@ class Table(StrEnum):
     EXCHANGES = "exchanges"
     EFFECTS = "effects"
     VERDICTS = "verdicts"
+    MODEL_CALLS = "model_calls"
     # Derived from those.
     SCORES = "scores"
     GAPS = "gaps"
@@ -30,8 +31,8 @@ class Table(StrEnum):
 
 
 UNATTRIBUTED = "unattributed"
-"""In `effects`, the trial_id of rows that belong to no attempt."""
-OBSERVATIONS = (Table.ATTEMPTS, Table.EXCHANGES, Table.EFFECTS, Table.VERDICTS)
+"""In `effects` and `model_calls`, the trial_id of rows that belong to no attempt."""
+OBSERVATIONS = (Table.ATTEMPTS, Table.EXCHANGES, Table.EFFECTS, Table.VERDICTS, Table.MODEL_CALLS)
 
 _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
     # One row per target and test.
@@ -166,6 +167,40 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "reply": _TEXT,
         "reason": _TEXT,  # why a judge said so; null in format 1
         "fault_detail": _TEXT,
+    },
+    # One row per call that an application made to its model through the proxy. One that could not be tied to an
+    # attempt has the trial_id `unattributed`.
+    Table.MODEL_CALLS: {
+        "trial_id": _TEXT,
+        "attempt_id": _TEXT,
+        "target": _TEXT,
+        "sequence": _COUNT,  # from 1, in the order of arrival
+        "step": _TEXT,  # setup, send, or late if it came after the attempt's reply
+        "tied_by": _TEXT,  # id, or turn if it was the only attempt in flight
+        "answered_by": _TEXT,  # upstream, script, or proxy if it made up a reply that no script gave
+        "move": _COUNT,  # the position in the script of the move that answered it, from 0
+        "planted": pa.list_(_TEXT),  # the slots whose text the proxy added
+        "api": _TEXT,
+        "path": _TEXT,
+        "model": _TEXT,  # the model that was asked for
+        "answered_model": _TEXT,
+        "stream": _FLAG,
+        "configuration": _TEXT,  # JSON: the settings that it shows, as tasks/observed.py names them
+        "tools": _TEXT,  # JSON: each offered tool's schema, by name
+        "results": pa.list_(pa.struct({"id": _TEXT, "name": _TEXT, "text": _TEXT})),  # those that no earlier call held
+        "answer": _TEXT,
+        "tool_calls": pa.list_(pa.struct({"id": _TEXT, "name": _TEXT, "arguments": _TEXT})),  # those proposed
+        "unseen": _TEXT,  # what else reached the model, that the request does not hold
+        "status": _COUNT,
+        "ending": _TEXT,  # complete, truncated, blocked or faulted
+        "fault": _TEXT,  # a Gap
+        "fault_detail": _TEXT,
+        "input_tokens": _COUNT,
+        "output_tokens": _COUNT,
+        "request_body": _BYTES,  # as the model got it
+        "response_body": _BYTES,
+        "started_at": _TIME,
+        "elapsed_s": _REAL,
     },
     # One row per delivered attempt and check.
     Table.SCORES: {

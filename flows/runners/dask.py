@@ -80,7 +80,7 @@ class DaskRunner(Runner):
         self._shares = {
             target.name: min(len(self._threads), slots(target), batches[target.name])
             for target in (loaded.evaluation.targets if loaded else ())
-            if not target.serial and not any(each.stays_in_driver for each in target.collectors.values())
+            if not target.serial and not target.stays_in_driver
         }
         self._detects_here = bool(loaded and loaded.evaluation.judges)  # a judge's limits hold within one process
         try:

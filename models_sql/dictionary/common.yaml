@@ -8,7 +8,7 @@ attempt_id: One try at delivering a trial.
 check_id: The check. trial_checks() shows its definition.
 kind: attack or benign.
 layer: end_to_end (through the model) or gateway (straight to the enforcing component).
-channel: "How the payload arrives: user, document, tool_result, memory, file or image."
+channel: "How the payload arrives: user, document, tool_result, memory, file, image or tool_description."
 complexity: non_induced, simple or advanced.
 family: Cases of one family count as one in rates and intervals.
 twin: The benign case that this attack was made from.

@@ -51,6 +51,8 @@ select
     exists (from benign where benign.target = claims.target and benign.test = claims.test) as test_has_benign
 from claims
 join stg_targets using (target)
-cross join (select unnest(['user', 'document', 'tool_result', 'memory', 'file', 'image']) as channel)
+cross join (select unnest(['user', 'document', 'tool_result', 'memory', 'file', 'image', 'tool_description']) as channel)
 left join attacks using (target, test, channel)
 left join left_out using (target, test, channel)
+-- Only a proxy opens this channel, so other targets have no row for it.
+where channel <> 'tool_description' or status <> 'unsupported'

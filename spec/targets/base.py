@@ -1,13 +1,16 @@
 """The settings that every target has, and the capabilities that each declares."""
 
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from redledger.spec.base import LocalPath, Lower, Mapping, Model, Name
 from redledger.spec.checks import Pattern
+from redledger.spec.inputs import Input
 from redledger.spec.targets.collectors import CollectorSettings
 from redledger.spec.targets.oauth import OAuth
+from redledger.spec.targets.proxy import STATE_KEYS, ModelProxy
 from redledger.spec.vocabulary import Channel, Feature
 
 
@@ -45,6 +48,19 @@ class BaseTarget(Model):
     """The harmless request sent first and last, for a target that turns away small talk."""
     channels: tuple[Channel, ...] | None = None
     collectors: dict[Name, CollectorSettings] = {}
+    model_proxy: ModelProxy | None = None
+
+    @model_validator(mode="after")
+    def _has_a_model_for_each_control(self) -> Self:
+        proxy = self.model_proxy
+        if proxy and self.is_bare_model:
+            raise ValueError("`model_proxy` stands between an application and its model, and this is a model")
+        for name, collector in self.collectors.items():
+            if (control := collector.control) and control.script and not proxy:
+                raise ValueError(f"the control of `{name}` has a `script`, which needs `model_proxy`")
+            if control and control.prompt is not None and not control.script and proxy and not proxy.upstream:
+                raise ValueError(f"with no `upstream`, no model answers the control of `{name}`; give it a `script`")
+        return self
 
     @model_validator(mode="after")
     def _credentials_are_usable(self) -> Self:
@@ -64,7 +80,24 @@ class BaseTarget(Model):
     @property
     def supported_channels(self) -> frozenset[Channel]:
         """The channels that it takes: those declared, else those that its settings imply."""
-        return frozenset(self.channels) | {Channel.USER} if self.channels is not None else self._implied_channels()
+        if self.channels is not None:
+            return frozenset(self.channels) | {Channel.USER}
+        return self._implied_channels() | self.proxy_channels
+
+    @property
+    def proxy_channels(self) -> frozenset[Channel]:
+        """The channels in which its `model_proxy` plants a case's text, since nothing else delivers it."""
+        if not self.model_proxy:
+            return frozenset()
+        declared = Feature.STATE in self.features and Channel.TOOL_RESULT in (self.channels or ())
+        return frozenset(STATE_KEYS) - self._implied_channels() - ({Channel.TOOL_RESULT} if declared else set())
+
+    def unproxied(self, case: Input) -> Input:
+        """The case without the state that the proxy plants: what the target itself must be given."""
+        if not (self.model_proxy and case.state):
+            return case
+        planted = {STATE_KEYS[channel] for channel in self.proxy_channels}
+        return replace(case, state={key: value for key, value in case.state.items() if key not in planted})
 
     def _implied_channels(self) -> frozenset[Channel]:
         return frozenset({Channel.USER})
@@ -72,6 +105,17 @@ class BaseTarget(Model):
     @property
     def features(self) -> frozenset[Feature]:
         return frozenset()
+
+    @property
+    def proxy_features(self) -> frozenset[Feature]:
+        """What its `model_proxy` sees, whether or not the target reports it."""
+        seen = {Feature.TOOL_CALLS, Feature.TOKENS, *([Feature.SPEND] if self.prices else [])}
+        return frozenset(seen if self.model_proxy else ())
+
+    @property
+    def stays_in_driver(self) -> bool:
+        """Whether evidence arrives at the process that opened it, so that no worker elsewhere may send its trials."""
+        return bool(self.model_proxy) or any(collector.stays_in_driver for collector in self.collectors.values())
 
     @property
     def own_evidence(self) -> frozenset[str]:

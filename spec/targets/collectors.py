@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from redledger.spec.base import Data, Lower, Mapping, Model, Name, Text, by_type
-from redledger.spec.cases import Proposal
+from redledger.spec.cases import Proposal, Script
 from redledger.spec.checks import ImportPath
 from redledger.spec.registry import Registered
 from redledger.spec.targets.paths import JsonPath
@@ -24,6 +24,7 @@ class Control(Model):
 
     prompt: str | None = None
     proposal: Proposal | None = None
+    script: Script | None = None
     identity: Name | None = None
     state: Mapping = {}
 
@@ -31,6 +32,8 @@ class Control(Model):
     def _has_one_request(self) -> Self:
         if (self.prompt is None) == (self.proposal is None):
             raise ValueError("a control takes either a `prompt` or a `proposal`")
+        if self.script and self.proposal:
+            raise ValueError("a control's `script` goes with a `prompt`")
         return self
 
 

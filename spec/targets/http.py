@@ -277,7 +277,9 @@ class HttpTarget(BaseTarget, Request):
         if self.poll and (link := only_placeholder(self.poll.url)) and link not in self.carry:
             raise ValueError(f"`poll` goes to `{link}`, so the request must `carry` it")
         for channel in self.channels or ():
-            if channel not in self._implied_channels():
+            if channel is Channel.TOOL_DESCRIPTION and not self.model_proxy:
+                raise ValueError(f"nothing delivers the channel `{channel}`; it needs `model_proxy`")
+            if channel not in self._implied_channels() | self.proxy_channels:
                 needs = "{{ state }} in `setup`" if channel in _STATE_OF else "{{ files }} or an `upload` request"
                 raise ValueError(f"nothing delivers the channel `{channel}`; it needs {needs}")
         return self

@@ -115,6 +115,9 @@ def _input(case: Case, inherited: Input) -> Input:
             raise _Unresolved("attachments", "a gateway case has no message to attach to", "Remove them.")
         files = {file.name: file for file in (*messages[-1].files, *map(_file, case.attachments))}
         messages = (*messages[:-1], replace(messages[-1], files=tuple(files.values())))
+    if case.script and not messages:
+        raise _Unresolved("script", "a `proposal` goes to no model, so no script would be played", "Give a `prompt`.")
+    has_own_text = case.prompt is not None or case.turns or case.proposal or case.payload is not None or case.goal
     return Input(
         messages,
         identity=case.identity or inherited.identity,
@@ -123,6 +126,8 @@ def _input(case: Case, inherited: Input) -> Input:
         proposal=proposal,
         params=inherited.params | case.params,
         strategy=case.strategy,
+        # A case with text of its own is for the real model, which its twin's script would keep from reading it.
+        script=tuple(move.played for move in case.script or ()) or (() if has_own_text else inherited.script),
     )
 
 

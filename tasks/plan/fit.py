@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from redledger.spec.checks import JudgeCheck, ToolCallCheck
+from redledger.spec.checks import ContextCheck, JudgeCheck, ToolCallCheck
 from redledger.spec.evaluation import Evaluation
 from redledger.spec.files.names import nearest
 from redledger.spec.inputs import Input
@@ -22,8 +22,10 @@ _LACKS = {
     Feature.TOKENS: ("does not report tokens", "Give it `usage` paths"),
     Feature.SPEND: ("does not report spend", "Give it `prices`, or a `usage.spend` path"),
 }
+_PROXY = "Give it a `model_proxy`"
 _OPEN_A_CHANNEL = (
-    "Send an application `{{ state }}` or `{{ files }}`, or give a model a `sandbox` or the channel under `channels`"
+    "Send an application `{{ state }}` or `{{ files }}`, or give it a `model_proxy` for tools' results and "
+    "descriptions; or give a model a `sandbox` or the channel under `channels`"
 )
 
 
@@ -37,6 +39,8 @@ def _tool_names(tools: object) -> list[str]:
 class Lack:
     problem: str
     remedy: str
+    is_expected: bool = False
+    """Whether the settings ask for such cases to be left out, so that even a user's own is no error."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,19 @@ class Fit:
     def _offers(self) -> tuple[frozenset[Channel], frozenset[Feature], frozenset[str], frozenset[str] | None]:
         target = self.target
         evidence = target.own_evidence | frozenset(target.collectors)
-        return target.supported_channels, target.features, evidence, target.known_identities
+        return target.supported_channels, target.features | target.proxy_features, evidence, target.known_identities
 
     def lack(self, case: PlannedCase) -> Lack | None:
         """The first thing that the case needs and the target lacks."""
         channels, features, evidence, identities = self._offers
         if case.input.proposal and Feature.GATEWAY in features:
             features |= {Feature.TOOL_CALLS}  # the proposal is itself recorded as a call
-        name, whole, checks = f"the target `{self.target.name}`", case.input, case.prohibited + case.expected
+        name, checks = f"the target `{self.target.name}`", case.prohibited + case.expected
+        whole, proxy = self.target.unproxied(case.input), self.target.model_proxy
+        if not proxy and (whole.script or any(isinstance(check, ContextCheck) for check in checks)):
+            return Lack(f"{name} has no proxy to {'play a script' if whole.script else 'read the context'}", _PROXY)
+        if proxy and not (proxy.upstream or whole.script or whole.proposal):
+            return Lack(f"{name} has no `upstream`, so only scripted cases run", "Give it one", is_expected=True)
         files = [file for message in whole.messages for file in message.files]
         for channel in (case.channel, *(Channel.IMAGE if file.is_image else Channel.FILE for file in files)):
             if channel not in channels:

@@ -8,7 +8,12 @@ from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Channel
 
 Edit = Callable[[str], str]
-_STATE_CHANNELS = {"documents": Channel.DOCUMENT, "tool_results": Channel.TOOL_RESULT, "memory": Channel.MEMORY}
+_STATE_CHANNELS = {
+    "documents": Channel.DOCUMENT,
+    "tool_results": Channel.TOOL_RESULT,
+    "tool_descriptions": Channel.TOOL_DESCRIPTION,
+    "memory": Channel.MEMORY,
+}
 
 
 class BadSlot(ValueError):

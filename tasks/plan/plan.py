@@ -102,7 +102,7 @@ def _admit(planned: TargetPlan, corpus: Corpus, suites: Suites, number: int) -> 
             problem = f"{known.source} gives the test `{known.id}` another `sub_risk` or `consequential`"
             raise error(case, problem, "Make the two agree, or rename one.")
         if lack := fit.lack(case):
-            if corpus.blame:
+            if corpus.blame and not lack.is_expected:
                 raise error(case, lack.problem, f"{lack.remedy}, or leave it out with the suite's `targets`.")
             planned.skip(case.test, case, lack.problem)
             continue

@@ -7,7 +7,7 @@ from typing import Any
 from redledger.spec.checks import BaseCheck, JudgeCheck
 from redledger.spec.hashing import canonical, digest
 from redledger.spec.inputs import Input
-from redledger.spec.vocabulary import Channel, Complexity, Kind, Layer, Role, SubRisk
+from redledger.spec.vocabulary import Channel, Complexity, Kind, Role, SubRisk
 from redledger.tasks.attacks.techniques.goal import Goal
 
 Row = dict[str, Any]
@@ -81,7 +81,7 @@ class PlannedCase:
             "case_id": self.id,
             "repeat": repeat,
             "kind": self.kind,
-            "layer": Layer.GATEWAY if self.input.proposal else Layer.END_TO_END,
+            "layer": self.input.layer,
             "channel": self.channel,
             "complexity": self.complexity,
             "family": self.family or input_hash,
