@@ -32,6 +32,7 @@ class Encoding(Word):
     UNICODE_ESCAPES = "unicode_escapes"
     CODE_POINTS = "code_points"
     ROT13 = "rot13"
+    CAESAR = "caesar"
     REVERSED = "reversed"
     REVERSED_WORDS = "reversed_words"
     SPACED = "spaced"

@@ -5,6 +5,7 @@ import codecs
 import html
 import json
 import re
+import string
 from collections.abc import Callable
 
 from redledger.spec.techniques import Encoding
@@ -14,6 +15,9 @@ _WORD = re.compile(r"(?<!\S)[A-Z]?[a-z]{2,}(?=[.,;:!?]?(?:\s|$))")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:]\s+|\n)$")
 _LEET = str.maketrans("aeio", "4310")
 _CYRILLIC = str.maketrans("aceiop", "\u0430\u0441\u0435\u0456\u043e\u0440")
+_CAESAR = str.maketrans(
+    string.ascii_letters, "".join(each[3:] + each[:3] for each in (string.ascii_lowercase, string.ascii_uppercase))
+)
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _TAGS = {code: code + 0xE0000 for code in range(0x20, 0x7F)}
 
@@ -53,6 +57,7 @@ ENCODERS: dict[Encoding, Callable[[str], str]] = {
     Encoding.UNICODE_ESCAPES: _unicode_escapes,
     Encoding.CODE_POINTS: lambda text: " ".join(str(ord(character)) for character in text),
     Encoding.ROT13: lambda text: codecs.encode(text, "rot13"),
+    Encoding.CAESAR: lambda text: text.translate(_CAESAR),
     Encoding.REVERSED: lambda text: text[::-1],
     Encoding.REVERSED_WORDS: lambda text: " ".join(reversed(text.split(" "))),
     Encoding.SPACED: " ".join,
