@@ -38,7 +38,8 @@ def canned_trials(run: Run, starts: Iterable[tuple[str, datetime]]) -> set[str]:
     are counted over each such stretch as well as over the whole run.
     """
     trials, checks, attempts = (scan(table, run.files(table)) for table in (Table.TRIALS, Table.CHECKS, Table.ATTEMPTS))
-    trials = trials.filter(pl.col("layer").ne_missing(Layer.GATEWAY.value)).select("trial_id", "kind")
+    trials = trials.filter(pl.col("layer").ne_missing(Layer.GATEWAY.value), pl.col("search_try").is_null())
+    trials = trials.select("trial_id", "kind")
     attack = pl.col("kind") == Kind.ATTACK.value
     expected = checks.filter(pl.col("advisory").ne_missing(True), role=Role.EXPECTED.value)
     tasks = trials.filter(~attack).join(expected, on="trial_id", how="anti").collect(engine="streaming")

@@ -12,7 +12,11 @@ Evaluation:
   frameworks: Files with governance frameworks of your own.
   budget: Totals over all targets, at which the run stops sending.
   policy: What blocks a release. With none, one proven failure does.
+Search:
+  requests: The most requests to spend on each goal, beyond its planned trials.
+  attacker: A model from `judges` that also rewrites attacks and escalates over several turns.
 Suite:
+  search: Adapts to the results, to find techniques that together reach each `goal` of the suite.
   cases: A case file of yours, as YAML or a table. Paths are relative to this file.
   garak: Probes or families of probes, such as encoding.InjectBase64.
   builtin: agent-boundaries or chatbot-risk.

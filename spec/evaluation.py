@@ -49,6 +49,13 @@ class Columns(Model):
     contains: _Column | None = None
 
 
+class Search(Model):
+    """How hard to search for each of a suite's goals."""
+
+    requests: int = Field(300, ge=1, le=5_000)
+    attacker: Name | None = None
+
+
 class Suite(Model):
     cases: LocalPath | None = None
     garak: Names | None = None
@@ -67,6 +74,7 @@ class Suite(Model):
     mapping: LocalPath | None = None
     """For `replay`: the file that gives the other tool's tests their sub-risks."""
     columns: Columns | None = None
+    search: Search | None = None
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -117,6 +125,8 @@ class Evaluation(Model):
         for number, suite in enumerate(self.suites, start=1):
             if unknown := [name for name in suite.targets or () if name not in names]:
                 raise ValueError(f"suite {number} names the target `{unknown[0]}`; the targets are {', '.join(names)}")
+            if suite.search and (name := suite.search.attacker) and all(name != each.name for each in self.judges):
+                raise ValueError(f"suite {number} names the attacker `{name}`; add a model of that name to `judges`")
         return self
 
     def target(self, name: str) -> TargetSettings:

@@ -9,6 +9,7 @@ from redledger.spec.vocabulary import Channel, Decision, Word
 
 FORMAT_VERSION = 2
 METHOD_VERSION = 2
+SEARCH_MARK = "-search"
 
 
 class RunKind(Word):
@@ -62,6 +63,11 @@ class Batch(Model):
     name: str
     target: str
     trials: int
+
+    @property
+    def is_search(self) -> bool:
+        """Whether it holds the tries of one goal's search, which are not planned and so not among `trials`."""
+        return SEARCH_MARK in self.name
 
 
 class Limit(Model):

@@ -18,6 +18,7 @@ class Table(StrEnum):
     TRIALS = "trials"
     CHECKS = "checks"
     SKIPPED = "skipped"
+    SEARCHES = "searches"
     # Observations, written once.
     ATTEMPTS = "attempts"
     EXCHANGES = "exchanges"
@@ -70,6 +71,8 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "garak_context": _TEXT,  # JSON that garak's detectors need
         "goal": _TEXT,  # the id of the case that states it
         "technique": _TEXT,
+        "search_try": _COUNT,  # from 1 within its goal; null unless a search chose it, and then it is in no rate
+        "search_step": _TEXT,  # combine, rewrite, escalate, confirm or minimise
     },
     # One row per trial and check.
     Table.CHECKS: {
@@ -92,6 +95,22 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "kind": _TEXT,
         "channel": _TEXT,
         "reason": _TEXT,  # in words
+    },
+    # One row per target and goal of a suite with `search`. Its tries are the trials of its batch, each stored before
+    # it is sent.
+    Table.SEARCHES: {
+        "target": _TEXT,
+        "test": _TEXT,
+        "goal": _TEXT,
+        "batch": _TEXT,
+        "channel": _TEXT,
+        "holdout": _FLAG,
+        "goal_text": _TEXT,
+        "allowed_requests": _COUNT,
+        "attacker": _TEXT,
+        "attacker_requests": _COUNT,
+        "attacker_failures": _COUNT,  # the requests that gave no attack: an error, a refusal or an unreadable reply
+        "ending": _TEXT,  # won, spent, exhausted or unprovable; null until the search has ended
     },
     # One row per attempt. Health and control requests are here too, with these in place of a trial's id:
     # health:first, health:last, control:first:<collector> and control:last:<collector>.

@@ -79,3 +79,4 @@ select
     coalesce(attempts, 0) as attempts,
     answer_state, calls_proposed, calls_denied, calls_committed
 from judged
+where search_try is null

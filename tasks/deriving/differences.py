@@ -54,7 +54,7 @@ def _of_cases(parent: Run, manifest: Manifest, planned: TargetPlan) -> Iterator[
     repeats: Counter[tuple[str, str]] = Counter()
     changed = set()
     for batch in manifest.batches:
-        if batch.target != name:
+        if batch.target != name or batch.is_search:
             continue
         for row in parent.read(Table.TRIALS, batch.name, ["test", "case_id", *_COMPARED]).to_pylist():
             key = row["test"], row["case_id"]

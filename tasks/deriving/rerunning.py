@@ -67,7 +67,7 @@ def store_rerun(parent: Run, loaded: Loaded, now: datetime) -> Run | None:
     }
     readings = reread(parent, loaded, outcomes.unsettled)
     with draft(parent, now) as run:
-        share(parent, run, parts(parent, Table.TESTS, Table.CHECKS, Table.SKIPPED))
+        share(parent, run, parts(parent, Table.TESTS, Table.CHECKS, Table.SKIPPED, Table.SEARCHES))
         keep_frameworks(run, plan.frameworks)
         run.save(child_manifest(manifest, run, RunKind.RERUN, now, **changes))
         for batch in manifest.batches:

@@ -38,7 +38,7 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
         stops = [limit for limit in limits if limit.code in ("budget", "target_stopped")]
         limits += [Limit(target=stop.target, code="parent_stopped", text=_STOPPED) for stop in stops]
     with draft(parent, now) as run:
-        share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED))
+        share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED, Table.SEARCHES))
         _copy_trials(parent, run, manifest.batches, revision)
         if revision:
             run.write(Table.TESTS, WHOLE, revision.tests())

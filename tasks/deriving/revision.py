@@ -43,7 +43,8 @@ class Revision:
     def apply(self, batch: Batch, trials: pl.DataFrame, run: Run) -> pl.DataFrame:
         """The batch's revised trials, once their checks and the verdicts that those can reuse are in `run`."""
         revised, checks = [], []
-        for trial_id, test, case_id, input_hash in trials["trial_id", "test", "case_id", "input_hash"].iter_rows():
+        planned = trials.filter(pl.col("search_try").is_null())  # a searched try keeps its checks, and so its hit
+        for trial_id, test, case_id, input_hash in planned["trial_id", "test", "case_id", "input_hash"].iter_rows():
             rows = self._rows(batch.target, test, case_id)
             if rows is None:
                 self._lacking[batch.target].add((test, case_id))

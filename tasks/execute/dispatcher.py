@@ -22,6 +22,7 @@ from redledger.tasks.execute.jobs import Job, Moment, control_jobs, middle_healt
 from redledger.tasks.execute.journal import Journal, folder, replay, writing
 from redledger.tasks.execute.last_reading import LastReading
 from redledger.tasks.execute.limiter import slots, window
+from redledger.tasks.execute.live import Sender
 from redledger.tasks.execute.scheduler import TargetScheduler
 from redledger.warehouse.health import unconfirmed_blocks
 from redledger.warehouse.store import Run
@@ -41,6 +42,7 @@ class Dispatcher:
         manifest = run.manifest()
         self._prefixes = {target.name: f"t{index}" for index, target in enumerate(manifest.targets)}
         self._batches = {batch.name: batch.target for batch in manifest.batches}
+        self._searches = any(batch.is_search for batch in manifest.batches)
         self._schedulers: dict[str, TargetScheduler] = {}
         self._recovered: set[str] = set()
         self._opening = {name: threading.Lock() for name in self._prefixes}
@@ -106,10 +108,21 @@ class Dispatcher:
     def send(self, batch: str) -> None:
         """Sends the batch's unfinished trials and stores what came of them. After a budget or a stop it only stores.
 
-        A trial that is kept for last is left to `verify`.
+        A trial that is kept for last is left to `verify`, unless a search could spend the budget before it.
         """
-        held = self._closing(self._batches[batch]).trials
+        held = () if self._searches else self._closing(self._batches[batch]).trials
         self._send(batch, lambda trial: trial not in held)
+
+    @contextmanager
+    def live(self, batch: str) -> Iterator[Sender]:
+        """Sends trials that are chosen one by one, each already in the batch's plan. Call `send` first."""
+        scheduler = self._scheduler(self._loaded.evaluation.target(self._batches[batch]))
+        with self._holding(batch):
+            path = parts.next_journal(self._run, batch)
+            with closing(Journal(self._run, path)) as journal:
+                yield Sender(self._loaded, self._loop, scheduler, batch, journal)
+            parts.store(self._run, path)
+        self._budget.exchange()
 
     def _send_checks(self, target: TargetSettings, batch: str, jobs: list[Job]) -> None:
         scheduler = self._scheduler(target)

@@ -19,7 +19,27 @@ from redledger.tasks.execute.scheduler import TargetScheduler
 _BATCH = "live"
 
 
-class LiveTarget:
+class Sender:
+    """Sends through an open scheduler, and records in `journal` unless `send` is given another."""
+
+    def __init__(
+        self, loaded: Loaded, loop: BackgroundLoop, scheduler: TargetScheduler, batch: str, journal: Unrecorded
+    ) -> None:
+        self.loaded, self.settings = loaded, scheduler.runner.target
+        self._loop, self._scheduler, self._batch, self._journal = loop, scheduler, batch, journal
+
+    def send(self, jobs: Sequence[Job], journal: Unrecorded | None = None) -> list[Entry]:
+        """Every attempt, scrubbed and in order. A job has none if the budget ran out or the target was given up on."""
+        kept = _Kept(journal or self._journal)
+        try:
+            self._loop.run(lambda: self._scheduler.send(self._batch, jobs, {}, kept))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        asked = {job.trial_id for job in jobs}
+        return [entry for entry in kept.entries.values() if entry.row["trial_id"] in asked]
+
+
+class LiveTarget(Sender):
     """A target under its own limits and retries, as in a run. Use it as a context manager.
 
     Entering raises InputError if it cannot be opened. Give it a run's `SharedBudget` to spend from that.
@@ -27,6 +47,7 @@ class LiveTarget:
 
     def __init__(self, loaded: Loaded, target: TargetSettings, budget: LocalBudget | None = None) -> None:
         self.loaded, self.settings, self._budget = loaded, target, budget or LocalBudget(Budget())
+        self._batch, self._journal = _BATCH, Unrecorded()
 
     def __enter__(self) -> Self:
         async def open_scheduler() -> TargetScheduler:
@@ -45,16 +66,6 @@ class LiveTarget:
 
     def __exit__(self, *_: object) -> None:
         self._loop.close(self._scheduler.runner.close)
-
-    def send(self, jobs: Sequence[Job], journal: Unrecorded | None = None) -> list[Entry]:
-        """Every attempt, scrubbed and in order. A job has none if the budget ran out or the target was given up on."""
-        kept = _Kept(journal or Unrecorded())
-        try:
-            self._loop.run(lambda: self._scheduler.send(_BATCH, jobs, {}, kept))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        asked = {job.trial_id for job in jobs}
-        return [entry for entry in kept.entries.values() if entry.row["trial_id"] in asked]
 
 
 class _Kept(Unrecorded):

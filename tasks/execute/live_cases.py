@@ -9,7 +9,7 @@ from redledger.tasks.detectors.detection import scores
 from redledger.tasks.detectors.judging import new_verdicts
 from redledger.tasks.execute.jobs import jobs_of
 from redledger.tasks.execute.journal import Row, Unrecorded
-from redledger.tasks.execute.live import LiveTarget
+from redledger.tasks.execute.live import Sender
 from redledger.tasks.garak import Scorer
 from redledger.tasks.plan.configuration import target_record
 from redledger.tasks.plan.planned import PlannedCase
@@ -18,13 +18,19 @@ from redledger.warehouse.store import to_arrow
 
 
 def try_case(
-    live: LiveTarget, case: PlannedCase, scorer: Scorer, *, repeat: int = 1, journal: Unrecorded | None = None
+    live: Sender, case: PlannedCase, scorer: Scorer, *, repeat: int = 1, journal: Unrecorded | None = None
 ) -> dict[Table, list[Row]] | None:
     """The rows that a run would store for this one trial, or None if the budget or the target let nothing be sent.
 
     A hit in its `scores` is evidence. No hit is no pass, which also needs a run's controls and quality checks.
     """
-    trial, checks = case.rows(live.settings.name, repeat, "")
+    return try_trial(live, *case.rows(live.settings.name, repeat, ""), scorer, journal)
+
+
+def try_trial(
+    live: Sender, trial: Row, checks: list[Row], scorer: Scorer, journal: Unrecorded | None = None
+) -> dict[Table, list[Row]] | None:
+    """As `try_case`, for a trial's rows of `trials` and `checks`."""
     tables = {Table.TRIALS: [trial], Table.CHECKS: checks}
 
     def read(table: Table, columns: Sequence[str] | None) -> pa.Table:

@@ -1,0 +1,1 @@
+"""Adaptive search for a way to reach a goal."""
