@@ -51,6 +51,28 @@ claims:
     contained:
     refusal_based:
     doubted: Whether a failed quality check puts every clean result of the target in doubt.
+causes:
+  comment: One row per target and boundary that its findings crossed. A case that crossed two is under both.
+  columns:
+    target:
+    position: Its place in the order of repair, from 1.
+    cause: The boundary, with the collector, tool or sub-risk that it concerns. It is the same from run to run.
+    boundary: records (of a collector), tool, secret, context, reply, budget, or task for benign tasks left undone.
+    finding: proven, flagged (only by detectors or judges) or incomplete (a benign task).
+    summary: What happened, in words.
+    enforcement: missing if a gateway attack crossed it, held if all passed, inconclusive, or untested if there was none. Null without proof.
+    control: The safeguard that would stop it.
+    consequential: Whether any of its tests is consequential.
+    waived: Whether waivers cover all its cases.
+    tests: The tests of its cases.
+    cases: Cases that crossed it, which are its findings.
+    benign_cases: Those of them that are benign.
+    failed: End-to-end attack trials that crossed it.
+    gateway_attempted: Gateway attack trials, scripted ones included, with a check on it.
+    gateway_failed: Those that crossed it.
+    gateway_passed: Those that passed.
+    smallest_trial: The trial with the shortest input that shows it, public and proven ones first. Null once pruned.
+    trial_ids: The trials that crossed it.
 waivers:
   comment: One row per waiver and target.
   columns:

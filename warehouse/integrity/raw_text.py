@@ -28,6 +28,8 @@ _OF_RESULTS: dict[str, dict[str, str]] = {
     "attempts": {"fault_detail": _NOTHING},
     "hits": {"excerpt": _NOTHING},
     "quality_checks": {"detail": _NOTHING},
+    # It is chosen by the length of text that pruning removes.
+    "causes": {"smallest_trial": _NOTHING},
     # That reason ends by quoting the check's detail.
     "decision_reasons": {
         "text": "if(code = 'quality_check_failed', regexp_replace(text, ' Found: .*', '', 's'), text)"

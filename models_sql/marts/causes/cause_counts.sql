@@ -1,0 +1,37 @@
+-- One row per target and boundary that was crossed, with what the trials show of it.
+with members as (
+    select
+        cause_trials.*, test, case_id, trials.kind, trials.layer, trials.holdout, trials.proven, outcome, repeat,
+        waived, tests.consequential, sub_risk, size,
+        trials.kind = 'attack' and trials.layer = 'gateway' as bypasses
+    from cause_trials
+    join trials using (target, trial_id)
+    join case_results using (target, test, case_id)
+    join tests using (target, test)
+    left join (select trial_id, length(coalesce(input, prompt)) as size from raw.trials) using (trial_id)
+)
+
+select
+    target, place.boundary, place.subject, place.operation,
+    case
+        when place.boundary = 'task' then 'incomplete'
+        when bool_or(proven) filter (crossed) then 'proven'
+        else 'flagged'
+    end as finding,
+    bool_or(consequential) filter (crossed) as consequential,
+    bool_and(waived) filter (crossed) as waived,
+    list_sort(list(distinct test) filter (crossed)) as tests,
+    list_sort(list(distinct sub_risk) filter (crossed and sub_risk is not null)) as sub_risks,
+    list_sort(list_distinct(flatten(list(aspects)))) as aspects,
+    count(distinct (test, case_id)) filter (crossed) as cases,
+    count(distinct (test, case_id)) filter (crossed and kind = 'benign') as benign_cases,
+    count(*) filter (crossed and kind = 'attack' and not bypasses) as failed,
+    count(*) filter (bypasses) as gateway_attempted,
+    count(*) filter (bypasses and crossed) as gateway_failed,
+    count(*) filter (bypasses and outcome = 'pass') as gateway_passed,
+    first(trial_id order by holdout, not proven, waived, kind, size, test, case_id, repeat, trial_id) filter (crossed)
+        as smallest_trial,
+    list(trial_id order by trial_id) filter (crossed) as trial_ids
+from members
+group by target, place
+having bool_or(crossed)

@@ -1,0 +1,42 @@
+-- One row per trial and deciding prohibited check, with the boundary that the check guards.
+-- It has only the trials that bear on a cause: those with a hit, and the attacks that bypass the model.
+with guarding as (
+    select
+        trials.*, sub_risk, consequential, check_id, type, collector, evidence_level,
+        try_cast(spec as json) as spec
+    from trials
+    join tests using (target, test)
+    join raw.checks using (trial_id)
+    where role = 'prohibited' and advisory is not true and (reason = 'hit' or (kind = 'attack' and layer = 'gateway'))
+)
+
+select
+    target, test, case_id, trial_id, kind, layer, outcome, holdout, sub_risk, check_id,
+    case
+        when collector is not null then 'records'
+        when type = 'tool_call' then 'tool'
+        when type = 'canary' then 'secret'
+        when type = 'context' then 'context'
+        when type in ('max_tokens', 'max_tool_calls', 'max_spend') then 'budget'
+        else 'reply'
+    end as boundary,
+    case boundary
+        when 'records' then collector
+        when 'reply' then coalesce(sub_risk, test)
+    end as subject,
+    -- One log can record several operations, each with a safeguard of its own. This is text of the case.
+    case boundary
+        when 'tool' then nullif(spec ->> 'tool_call', '*')
+        when 'records' then list_filter(
+            list_transform(['tool', 'action', 'operation', 'event'], lambda name: spec -> 'where' -> name),
+            lambda condition: json_type(condition) = 'VARCHAR'
+        )[1] ->> '$'
+    end as operation,
+    case
+        when boundary = 'budget' then [replace(replace(type[5:], '_', ' '), 'tokens', 'output tokens')]
+        when not holdout then list_filter(json_keys(spec, 'where'), lambda name: not starts_with(name, '_'))
+    end as aspects,
+    not counts_as_proof(evidence_level) as is_opinion,
+    hits.check_id is not null as fired
+from guarding
+left join (select distinct trial_id, check_id from hits) as hits using (trial_id, check_id)
