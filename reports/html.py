@@ -7,7 +7,8 @@ from pathlib import Path
 import duckdb
 
 from redledger.reports.figures import Figure, Parameter, fetch, statement
-from redledger.reports.pages import render_page, save_page
+from redledger.reports.pages import render_page
+from redledger.reports.stamping import save_report
 from redledger.reports.transcripts import read_transcripts
 from redledger.spec.errors import InputError, StoreError
 from redledger.spec.vocabulary import Decision
@@ -45,6 +46,12 @@ def write_report(
     Without `transcripts` it holds no prompt, reply, excerpt or collected row. Without `holdout` it holds none of a
     held-out case.
     """
+    options = {"transcripts": transcripts, "holdout": holdout}
+    return save_report(run, render_report(run, **options), options, path or run.report_path)
+
+
+def render_report(run: Run, *, transcripts: bool, holdout: bool) -> bytes:
+    """The page. `verify` renders it again, so the same store must give the same bytes: no clock, no unordered rows."""
 
     @cache
     def trend() -> Figure:
@@ -59,7 +66,7 @@ def write_report(
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             problem = f"holds a file that cannot be read ({str(error).splitlines()[0]})"
             raise StoreError(problem, file=run.path, fix="Restore it from a backup.") from None
-    return save_page(page, path or run.report_path)
+    return page
 
 
 def _render(
@@ -69,7 +76,9 @@ def _render(
     parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
     figures = {name: fetch(connection, name, parameters) for name in _FIGURES}
     held = result_files(run)
-    figures["claims"] = fetch(connection, "claims", parameters, opening="" if "claims" in held else _unsealed_claims())
+    figures["sign_offs"] = fetch(connection, "sign_offs", parameters)
+    for name in ("claims", "broken_claims"):
+        figures[name] = fetch(connection, name, parameters, opening="" if "claims" in held else _unsealed_claims())
     for table, names in _OPTIONAL_FIGURES.items():
         figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
     readable = [row["trial_id"] for row in figures["findings"].rows if transcripts and (holdout or not row["holdout"])]

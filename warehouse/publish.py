@@ -18,6 +18,7 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.integrity import sign_offs
 from redledger.warehouse.integrity.files import UNCHAINED, UNPUBLISHED
 from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.intact import require_intact
@@ -88,11 +89,17 @@ def _write(store: Store, current: Run | None, leave_out: LeaveOut | None, *, ext
         if extend:
             check_format(connection, store)
         loaded = _load_missing(connection, store, current, leave_out)
+        history = History.read(store) if (store.path / sign_offs.FOLDER).exists() else None
+        signed = [run for run in store.runs() if run.id in history.sign_offs] if history else []
         connection.execute("begin")
+        sign_offs.create_table(connection, signed, history)
         _describe(connection)
         connection.execute("commit; checkpoint warehouse; use memory; detach warehouse")
         # A log left by a client that wrote to the old file would make the new one unopenable.
         Path(f"{store.warehouse_path}.wal").unlink(missing_ok=True)
+    for run in signed:
+        assert history
+        sign_offs.settle(run, history)
     for run, was_finished in loaded.items():
         if was_finished:
             (run.path / UNPUBLISHED).unlink(missing_ok=True)

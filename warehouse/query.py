@@ -7,6 +7,8 @@ import duckdb
 from redledger.spec.errors import InputError, StoreError
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, file_literal, identifier, literal, parquet
+from redledger.warehouse.integrity import sign_offs
+from redledger.warehouse.integrity.history import History
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.publish import check_format
 from redledger.warehouse.store import Run, Store
@@ -26,6 +28,8 @@ def open_results(run: Run) -> Connection:
         except duckdb.Error:
             connection.close()
             raise StoreError("cannot be read", file=file, fix="Restore it from a backup.") from None
+    is_signed_off = (run.store.path / sign_offs.FOLDER / run.id).exists()
+    sign_offs.create_table(connection, [run], History.read(run.store) if is_signed_off else None)
     connection.execute(f"set variable store = {literal(run.store.path)}")
     define_macros(connection, "auditing")
     return connection

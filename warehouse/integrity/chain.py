@@ -2,21 +2,25 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
 from redledger.spec.hashing import file_hash
-from redledger.warehouse.integrity.signatures import signing_key
+from redledger.warehouse.integrity.signatures import one_time_key, signing_key
 from redledger.warehouse.store import Run, Store, replacing, sync_folder
 
-Event = Literal["sealed", "pruned"]
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+Event = Literal["sealed", "pruned", "signed_off"]
 RUN_ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 
 
@@ -28,9 +32,11 @@ class Entry(BaseModel, frozen=True):
     event: Event
     run_id: Annotated[str, Field(pattern=f"^{RUN_ID}$")]
     sha256: str
-    """Of the run's manifest.json when it was sealed, or of its pruned.json when it was pruned."""
+    """Of the run's manifest.json when it was sealed, of its pruned.json when it was pruned, or of a sign-off."""
     at: datetime
     public_key: str | None
+    report_key: str | None = None
+    """A key that signs the report written next, and is then deleted. So the head fixes a page that shows the head."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,17 @@ class Link:
     def signature_path(self) -> Path:
         return self.path.with_suffix(".sig")
 
+    @property
+    def key_path(self) -> Path:
+        return self.path.with_suffix(".key")
+
+    def report_key(self) -> "Ed25519PrivateKey | None":
+        """The private half of the entry's `report_key`, until a report has used it."""
+        try:
+            return one_time_key(self.key_path.read_bytes())
+        except (OSError, ValueError):
+            return None
+
 
 def _paths(store: Store) -> list[Path]:
     return sorted(store.path.glob("chain/" + "[0-9]" * 8 + ".json"))
@@ -87,24 +104,46 @@ def head_at(run: Run) -> str | None:
     return None
 
 
+def newest_link(run: Run) -> Link | None:
+    newest_first = map(Link.read, reversed(_paths(run.store)))
+    return next((link for link in newest_first if link.entry and link.entry.run_id == run.id), None)
+
+
+def next_number(store: Store) -> int:
+    paths = _paths(store)
+    return int(paths[-1].stem) + 1 if paths else 1
+
+
+def report_record(store: Store, page_hash: str) -> Path:
+    """An empty file, which says that a page with this hash was written from the store. No head covers it."""
+    return store.path / "chain" / "reports" / page_hash
+
+
+def record_report(store: Store, page_hash: str) -> None:
+    record = report_record(store, page_hash)
+    record.parent.mkdir(parents=True, exist_ok=True)
+    record.touch()
+
+
 @contextmanager
 def locked(store: Store) -> Iterator[None]:
     with FileLock(store.path / "chain.lock"):
         yield
 
 
-def append(run: Run, event: Event, document: Path) -> None:
+def append(run: Run, event: Event, document: Path, key: "Ed25519PrivateKey | None" = None) -> Link:
     """Adds an entry that fixes the document, signed if there is a key. The caller holds the lock."""
-    key, paths = signing_key(), _paths(run.store)
+    key, paths, seed = key or signing_key(), _paths(run.store), os.urandom(32)
     last = Link.read(paths[-1]) if paths else None
     entry = Entry(
-        sequence=last.number + 1 if last else 1,
+        sequence=next_number(run.store),
         previous=last.hash if last else None,
         event=event,
         run_id=run.id,
         sha256=file_hash(document),
         at=datetime.now(UTC),
         public_key=key.public_key().public_bytes_raw().hex() if key else None,
+        report_key=one_time_key(seed).public_key().public_bytes_raw().hex(),
     )
     content = (json.dumps(entry.model_dump(mode="json"), indent=2) + "\n").encode()
     link = Link(run.store.path / "chain" / f"{entry.sequence:08}.json", content, entry)
@@ -113,6 +152,10 @@ def append(run: Run, event: Event, document: Path) -> None:
     if key:
         with replacing(link.signature_path) as scratch:
             scratch.write_bytes(key.sign(content))
+    with replacing(link.key_path) as scratch:
+        scratch.touch(mode=0o600)
+        scratch.write_bytes(seed)
     with replacing(link.path) as scratch:
         scratch.write_bytes(content)
     sync_folder(link.path.parent)
+    return link

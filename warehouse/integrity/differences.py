@@ -12,7 +12,7 @@ _SHOWN_CHARACTERS = 60
 _TRIAL_KEYS = ("case_id", "trial_id", "attempt_id", "check_id")
 _KEYS = (
     *("target", "test", "case_id", "layer", "complexity", "channel", "metric", "dimension", "sub_risk"),
-    *("expectation", "framework", "item_id", "code", "position", "waiver", "reason"),
+    *("expectation", "framework", "item_id", "code", "position", "waiver", "reason", "sequence"),
 )
 _MOST_KEYS = 4
 _FLOATS = ("DOUBLE", "FLOAT")

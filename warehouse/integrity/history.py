@@ -17,6 +17,7 @@ class History:
     sealed: dict[str, Entry]
     pruned: dict[str, Entry]
     """Both by run. The first entry counts, so that no later one can speak for a changed run."""
+    sign_offs: dict[str, list[Link]]
 
     @classmethod
     def read(cls, store: Store) -> "History":
@@ -26,7 +27,11 @@ class History:
             entries = (link.entry for link in reversed(chain) if link.entry and link.entry.event == event)
             return {entry.run_id: entry for entry in entries}
 
-        return cls(chain, first("sealed"), first("pruned"))
+        sign_offs: dict[str, list[Link]] = {}
+        for link in chain:
+            if link.entry and link.entry.event == "signed_off":
+                sign_offs.setdefault(link.entry.run_id, []).append(link)
+        return cls(chain, first("sealed"), first("pruned"), sign_offs)
 
     @property
     def head(self) -> str | None:
@@ -46,6 +51,9 @@ def broken_links(history: History) -> Iterator[Finding]:
             )
         if entry is None:
             yield Finding("chain_broken", f"{name} is not an entry of the chain.")
+        elif entry.event == "signed_off":
+            if entry.run_id not in history.sealed or history.sealed[entry.run_id].sequence > entry.sequence:
+                yield Finding("chain_broken", f"{name} signs off a run that was not sealed.", entry.run_id)
         elif entry is not (history.sealed if entry.event == "sealed" else history.pruned)[entry.run_id]:
             yield Finding("chain_broken", f"{name} says that the run was {entry.event} a second time.", entry.run_id)
         before = link
@@ -58,8 +66,12 @@ def check_signatures(history: History, run_ids: Collection[str], trusted: Collec
         if (entry := link.entry) is None:
             continue
         if entry.run_id in run_ids:
+            sealed = history.sealed.get(entry.run_id)
             if fault := _signature_fault(link, entry, trusted):
                 found.problems.append(Finding("signature", f"chain/{link.path.name} {fault}.", entry.run_id))
+            elif entry.event == "signed_off" and not entry.public_key and sealed and sealed.public_key:
+                text = f"chain/{link.path.name} is an unsigned sign-off of a signed run, which redledger never writes."
+                found.problems.append(Finding("signature", text, entry.run_id))
             elif entry.public_key and entry.public_key not in found.signers:
                 found.signers.append(entry.public_key)
             elif signed_before and not entry.public_key:
@@ -95,7 +107,7 @@ def check_head(history: History, head: str, found: Verification, only: str | Non
             f"That head is an earlier one, which the chain still holds: entry {later[0].number - 1} of "
             f"{later[-1].number}. It vouches for nothing since."
         )
-        since = tuple(f"{link.entry.run_id} was {link.entry.event}" for link in later if link.entry)
+        since = tuple(f"{link.entry.run_id} was {link.entry.event.replace('_', ' ')}" for link in later if link.entry)
         found.notes.append(Finding("earlier_head", text, rows=since))
         entries = [link.entry for link in later if link.entry and only in (None, link.entry.run_id)]
         found.after_head = sorted({entry.run_id for entry in entries})

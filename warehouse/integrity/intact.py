@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from redledger.spec.errors import StoreError
-from redledger.warehouse.integrity import raw_text
+from redledger.warehouse.integrity import raw_text, sign_offs
 from redledger.warehouse.integrity.files import (
     MANIFEST,
     PRUNED,
@@ -48,7 +48,9 @@ def awaits_chain(run: Run) -> bool:
 
 def damage(run: Run, history: History) -> list[Finding]:
     """How the folder of a run that claims to be sealed differs from what was sealed."""
-    return [Finding(code, text, run.id) for code, text in _differences(run, history)]
+    return [
+        Finding(code, text, run.id) for code, text in (*_differences(run, history), *sign_offs.changed(run, history))
+    ]
 
 
 def require_intact(run: Run, history: History) -> None:

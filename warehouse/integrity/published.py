@@ -12,9 +12,10 @@ import duckdb
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
-from redledger.warehouse.integrity import raw_text
+from redledger.warehouse.integrity import raw_text, sign_offs
 from redledger.warehouse.integrity.differences import column_types, compare
 from redledger.warehouse.integrity.findings import Finding
+from redledger.warehouse.integrity.history import History
 from redledger.warehouse.manifest import FORMAT_VERSION
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.publish import STORAGE_VERSION
@@ -86,7 +87,7 @@ class Published:
 
     def changed_rows(self, run: Run, *, ignore_text: bool) -> Iterator[Finding]:
         files = result_files(run)
-        for table in sorted(files.keys() | self._tables.keys()):
+        for table in sorted((files.keys() | self._tables.keys()) - {sign_offs.TABLE}):
             if table not in self._tables:
                 yield Finding("warehouse_rows", f"The warehouse lacks the table {table}.", run.id, table)
                 continue
@@ -103,6 +104,25 @@ class Published:
             if difference := compare(self._connection, f"select *{nulls} from ({sealed})", found, masks=masks):
                 text = f"The warehouse's {table} differs from the sealed results in {difference.summary}."
                 yield Finding("warehouse_rows", text, run.id, table, difference.rows)
+
+    def changed_sign_offs(self, run: Run, history: History, settled: Collection[int]) -> Iterator[Finding]:
+        """`settled` numbers those that the warehouse must hold by now. It may hold the chain's others too."""
+        table = sign_offs.TABLE
+        if table not in self._tables:
+            if settled:
+                yield Finding("warehouse_rows", f"The warehouse lacks the table {table}.", run.id, table)
+            return
+        found = self._rows(table, run.id)
+        if run.id not in history.sign_offs and table not in self.tables_by_run.get(run.id, ()):
+            return
+        sign_offs.create_table(self._connection, [run], history)
+        owed = f"list_contains({list(settled)}::bigint[], sequence) or sequence in (select sequence {found})"
+        expected = f"from memory.main.{table} where {owed}"
+        if list(column_types(self._connection, expected)) != list(column_types(self._connection, found)):
+            yield Finding("warehouse_rows", f"The warehouse's {table} has other columns. {REBUILD}", run.id, table)
+        elif difference := compare(self._connection, expected, found, masks={}):
+            text = f"The warehouse's {table} differs from the chain's in {difference.summary}."
+            yield Finding("warehouse_rows", text, run.id, table, difference.rows)
 
     def _rows(self, table: str, run_id: str) -> str:
         return f"from warehouse.main.{identifier(table)} where run_id::varchar = {literal(run_id)}"

@@ -26,8 +26,11 @@ def _pem(path: Path) -> bytes:
 def signing_key() -> "Ed25519PrivateKey | None":
     """The key in the file that the environment names, if it names one."""
     name = os.environ.get(KEY_VARIABLE)
-    if not name:
-        return None
+    return read_private_key(name, KEY_VARIABLE) if name else None
+
+
+def read_private_key(name: str, place: str) -> "Ed25519PrivateKey":
+    """The key in this file. `place` is the variable or option that named it."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_pem_private_key
@@ -37,14 +40,20 @@ def signing_key() -> "Ed25519PrivateKey | None":
     try:
         key = load_pem_private_key(_pem(Path(os.path.expanduser(name))), password=None)  # noqa: PTH111 (never raises)
     except InputError as error:
-        raise InputError(f"names no file to read: {error.problem}", place=KEY_VARIABLE, fix=fix) from None
+        raise InputError(f"names no file to read: {error.problem}", place=place, fix=fix) from None
     except TypeError:
-        raise InputError("names a key that needs a password", place=KEY_VARIABLE, fix=fix) from None
+        raise InputError("names a key that needs a password", place=place, fix=fix) from None
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PrivateKey):
-        raise InputError("names a file that is not an Ed25519 private key in PEM", place=KEY_VARIABLE, fix=fix)
+        raise InputError("names a file that is not an Ed25519 private key in PEM", place=place, fix=fix)
     return key
+
+
+def one_time_key(seed: bytes) -> "Ed25519PrivateKey":
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    return Ed25519PrivateKey.from_private_bytes(seed)
 
 
 def check_signing_key() -> str | None:
