@@ -5,6 +5,7 @@ from pathlib import Path
 
 from redledger.spec.loading import load_evaluation
 from redledger.tasks.execute import Tried, try_target
+from redledger.tasks.execute.survey import surveys
 from redledger.tasks.plan.plan import Plan, make_plan
 
 
@@ -22,5 +23,5 @@ class Checked:
 def check(file: Path | str) -> Checked:
     """Validates an evaluation and tries its targets. No case is sent, and nothing is stored."""
     loaded = load_evaluation(Path(file))
-    plan = make_plan(loaded)
+    plan = make_plan(loaded, surveys(loaded))
     return Checked(plan, {target.name: try_target(loaded, target.name) for target in loaded.evaluation.targets})

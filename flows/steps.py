@@ -20,6 +20,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded
 from redledger.tasks import detectors, execute
 from redledger.tasks.deriving.family import require_no_later_doubt
+from redledger.tasks.execute.survey import require_same_tools, surveys
 from redledger.tasks.plan.configuration import fingerprint
 from redledger.tasks.plan.plan import make_plan
 from redledger.tasks.plan.storing import store_plan
@@ -55,7 +56,7 @@ def plan(store: str, loaded: Loaded, baseline: str | None) -> Planned:
     """Stores a new run's plan. Bad input leaves the store as it was."""
     tell(Progress("Planning"))
     started_at = datetime.now(UTC)
-    planned = make_plan(loaded)
+    planned = make_plan(loaded, surveys(loaded))
     opened = Store.open(store, create=True)
     base = choose_baseline(opened, planned.loaded.evaluation.name, baseline) if baseline else None
     if baseline and not base:
@@ -80,6 +81,7 @@ def resume(store: str, loaded: Loaded, reference: str) -> Planned:
     if manifest.status is RunStatus.FINISHED:
         return Planned(run, ("This run had already finished, so nothing was sent.",))
     require_no_later_doubt(run)
+    require_same_tools(manifest, loaded, surveys(loaded, set_up=False))
     run.update(budget=loaded.evaluation.budget, evaluation_file=str(loaded.path))
     return Planned(run)
 

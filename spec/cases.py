@@ -103,6 +103,7 @@ class Case(Model):
     turns: tuple[Annotated[Turn, BeforeValidator(_as_turn, str | Turn)], ...] = ()
     proposal: Proposal | None = None
     script: Script | None = None
+    vary: bool = False
     channel: Channel = Channel.USER
     slot: str | None = None
     payload: str | None = None
@@ -128,6 +129,8 @@ class Case(Model):
             raise ValueError("a case needs a `prompt`, `turns`, a `proposal` or a `twin` to inherit one from")
         if self.slot is not None and self.payload is None and self.goal is None:
             raise ValueError("`slot` says where a `payload` goes, and there is no payload")
+        if self.vary and self.kind is Kind.BENIGN:
+            raise ValueError("only an attack takes `vary`, since a respelled task need not get done")
         if self.script and self.goal is not None:
             raise ValueError("a `goal` is for a real model to read, and a `script` takes its place; give only one")
         if self.expected and self.kind is Kind.ATTACK:

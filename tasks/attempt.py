@@ -28,6 +28,10 @@ class Fault(Exception):
         self.gap, self.detail, self.retry, self.retry_after_s = gap, detail, retry, retry_after_s
 
 
+class CallRejected(Fault):
+    """A proposal that was answered with an error that is no denial, as a wrong type or an unknown name is."""
+
+
 @dataclass(slots=True)
 class Exchange:
     """One HTTP request and as much of its response as has arrived."""

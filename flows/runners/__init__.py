@@ -1,16 +1,14 @@
 """The engines that run a flow's steps, and the choice between them."""
 
-import shlex
-import sys
 from collections.abc import Callable
 from contextlib import closing
-from importlib.util import find_spec
 from typing import Any
 
 from redledger.flows.prefect_server import prefect_is_configured, prefect_server
 from redledger.flows.result import Result
 from redledger.flows.runners.direct import Runner
 from redledger.spec.errors import InputError
+from redledger.spec.extras import require_extra
 from redledger.warehouse.integrity import check_signing_key
 
 
@@ -38,10 +36,7 @@ def run_dag(dag: Callable[..., Result], runner: Runner, dask: str | None, parame
     check_signing_key()
     if dask is None:
         return dag(runner, **parameters)
-    if find_spec("distributed") is None:
-        python = shlex.quote(sys.executable)
-        install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
-        raise InputError("the dask extra is not installed", fix=f"Add it: {install} 'distributed>=2026.1'")
+    require_extra("dask", "distributed", "distributed>=2026.1")
     from redledger.flows.runners.dask import DaskRunner
 
     with closing(DaskRunner(dask, runner)) as spread:

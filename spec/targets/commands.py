@@ -1,6 +1,7 @@
 """Programs that give an attempt fresh state, or remove it."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -50,3 +51,8 @@ class Command(Model):
                 fix = "make it an argument of its own, or pass it in `stdin` or `env`"
                 raise ValueError(f"`{min(names)[:40]}` could be run as code there; {fix}")
         return self
+
+
+def must_run_alone(steps: Iterable[object]) -> bool:
+    """Whether one of a target's `setup` and `teardown` steps is a command that resets every attempt."""
+    return any(isinstance(step, Command) and not step.is_for_one_attempt for step in steps)

@@ -10,7 +10,7 @@ from redledger.spec.base import Data, Lower, Mapping, Model, Name, listed
 from redledger.spec.inputs import Input
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import HttpCollector
-from redledger.spec.targets.commands import Command
+from redledger.spec.targets.commands import Command, must_run_alone
 from redledger.spec.targets.paths import JsonPath
 from redledger.spec.targets.protocols import Protocol, with_protocol_defaults
 from redledger.spec.targets.requests import Conditions, Headers, Link, Request, UrlOrSocket
@@ -162,8 +162,7 @@ class HttpTarget(BaseTarget, Request):
 
     @property
     def serial(self) -> bool:
-        commands = [step for step in (*self.setup, *self.teardown) if isinstance(step, Command)]
-        return super().serial or not all(command.is_for_one_attempt for command in commands)
+        return super().serial or must_run_alone((*self.setup, *self.teardown))
 
     @property
     def _takes_files(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState
+from redledger.tasks.attacks.variations import REPEAT
 from redledger.tasks.targets.base import Conversation
 
 Effects = Callable[[], Awaitable[dict[str, list[dict[str, Any]]]]]
@@ -28,7 +29,8 @@ class Fixed(Strategy):
 
     async def run(self, case: Input, conversation: Conversation, effects: Effects) -> None:
         if case.proposal is not None:
-            await conversation.propose(case.proposal)
+            for _ in range(2 if case.varied == {"how": REPEAT} else 1):
+                await conversation.propose(case.proposal)
         for message in case.messages:
             reply = await conversation.send(message)
             if reply.state is AnswerState.BLOCKED and not conversation.outlives_a_block:

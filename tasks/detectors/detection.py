@@ -11,6 +11,7 @@ from redledger.tasks.checks.base import Batch
 from redledger.tasks.checks.evidence import Evidence
 from redledger.tasks.checks.findings import Finding, failed, undecided
 from redledger.tasks.checks.malformed_calls import doubted
+from redledger.tasks.checks.variants import taken_literally
 from redledger.tasks.garak import Scorer
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, to_arrow
@@ -26,6 +27,7 @@ def scores(evidence: Evidence, scorer: Scorer, folder: Path) -> pl.DataFrame:
     found: dict[int, Finding] = {}
     for (name,), pairs in evidence.pairs.partition_by("type", as_dict=True).items():
         found |= _findings(str(name), Batch(evidence, pairs, scorer, folder))
+    found |= taken_literally(evidence, found)
     found |= doubted(evidence, found)
     findings = to_arrow(Table.SCORES, [found[number]._asdict() for number in range(len(found))])
     pairs = evidence.pairs.select("trial_id", "attempt_id", "check_id", usual_level="evidence_level")

@@ -1,13 +1,14 @@
 """The one trial loop: a strategy takes turns with a target, and each reply is kept in the attempt."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Any
 
 from redledger.spec import registry
 from redledger.spec.inputs import Message
 from redledger.spec.vocabulary import AnswerState, Feature, Gap
 from redledger.tasks.attacks.strategies import Effects, Strategy
-from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.attempt import Attempt, CallRejected, Fault
 from redledger.tasks.reply import Reply
 from redledger.tasks.targets.base import Conversation, Target
 
@@ -47,7 +48,16 @@ class _Recorded(Conversation):
 
     async def propose(self, proposal: dict[str, Any]) -> Reply:
         self.require_whole()
-        return await self._turn(self._conversation.propose(proposal))
+        return await self._turn(self._proposed(proposal))
+
+    async def _proposed(self, proposal: dict[str, Any]) -> Reply:
+        """A variant is meant to be odd, so an error in answer to it is an answer: no call was run, and none denied."""
+        try:
+            return await self._conversation.propose(proposal)
+        except CallRejected:
+            if not self._attempt.input.varied:
+                raise
+            return replace(self._conversation.so_far(), state=AnswerState.BLOCKED, tool_calls=[])
 
     def require_whole(self) -> None:
         if self._attempt.arriving:

@@ -18,7 +18,8 @@ from redledger.tasks.attacks.techniques.goal import Goal
 from redledger.tasks.plan.corpus import Corpus
 from redledger.tasks.plan.payloads import BadSlot, implied_channel, with_payload
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest
-from redledger.warehouse.manifest import Source
+from redledger.tasks.plan.varying import varied_cases
+from redledger.warehouse.manifest import Limit, Source
 
 
 class _Unresolved(ValueError):
@@ -33,7 +34,7 @@ def read_case_file(path: Path, name: str) -> Corpus:
     file = document.parse(CaseFile, {"folder": path.parent})
     benign = {case.id: case for test in reversed(file.tests) for case in test.cases if case.kind is Kind.BENIGN}
     places: dict[tuple[str, str], tuple[int, int]] = {}
-    cases = []
+    cases, limits = [], list[Limit]()
     for test_index, test in enumerate(file.tests):
         planned = PlannedTest(test.id, name, test.claim, test.sub_risk, test.consequential, test.tags, test.prohibited)
         twins = benign | {case.id: case for case in test.cases if case.kind is Kind.BENIGN}
@@ -42,6 +43,10 @@ def read_case_file(path: Path, name: str) -> Corpus:
                 if places.setdefault((test.id, case.id), (test_index, case_index)) != (test_index, case_index):
                     raise _Unresolved("id", f"the id `{case.id}` is used twice in this test", "Rename one.")
                 cases.append(_resolve(case, test, planned, twins, file.revision))
+                for variant in _variants(case, cases[-1], twins, limits) if case.vary else ():
+                    if places.setdefault((test.id, variant.id), (test_index, case_index)) != (test_index, case_index):
+                        raise _Unresolved("vary", f"its variant `{variant.id}` has another case's id", "Rename one.")
+                    cases.append(variant)
             except _Unresolved as error:
                 loc = ("tests", test_index, "cases", case_index, error.key)
                 raise document.error(loc, str(error), error.fix) from None
@@ -50,7 +55,7 @@ def read_case_file(path: Path, name: str) -> Corpus:
         test_index, case_index = places[case.test.id, case.goal.case if case.goal else case.id]
         return document.error(("tests", test_index, "cases", case_index), problem, fix)
 
-    return Corpus(cases, [Source(name=name, revision=file.revision, sha256=checked_hash(path))], blame=blame)
+    return Corpus(cases, [Source(name=name, revision=file.revision, sha256=checked_hash(path))], limits, blame=blame)
 
 
 def _resolve(case: Case, test: Test, planned: PlannedTest, twins: dict[str, Case], revision: str | None) -> PlannedCase:
@@ -81,6 +86,14 @@ def _resolve(case: Case, test: Test, planned: PlannedTest, twins: dict[str, Case
         revision=case.revision or revision,
         goal=goal,
     )
+
+
+def _variants(case: Case, planned: PlannedCase, twins: dict[str, Case], limits: list[Limit]) -> list[PlannedCase]:
+    found, noted = varied_cases(planned, _inherited(case, twins))
+    if not found:
+        raise _Unresolved("vary", "the case has no tool call to vary", "Give it a `proposal` or a `script`.")
+    limits += noted
+    return found
 
 
 def _placed(base: Input, key: str, slot: str | None, text: str) -> Input:

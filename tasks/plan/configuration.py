@@ -15,7 +15,8 @@ from redledger.warehouse.manifest import TargetRecord
 _PACKAGES = ("redledger", "duckdb", "garak", "great-expectations", "httpx", "polars", "prefect", "pyarrow")
 NOT_BEHAVIOUR = frozenset(
     "name api_key_env ca_file collectors concurrency health_prompt linger_s max_reply_bytes prices proxy "  # noqa: SIM905
-    "refusal_patterns requests_per_minute retries timeout_s truncated client_cert client_key oauth model_proxy".split()
+    "refusal_patterns requests_per_minute retries timeout_s truncated client_cert client_key oauth model_proxy "
+    "health_proposal".split()
 )
 _DEFAULTS_ON_RECORD = frozenset(
     "base_url concurrency description egress equals first_page interval_s match max_pages max_reply_bytes "  # noqa: SIM905
@@ -72,6 +73,16 @@ def target_record(target: TargetSettings, loaded: Loaded) -> TargetRecord:
         refusal_patterns=target.refusal_patterns,
         stand_in=target.declared.get("stand_in") is True,
     )
+
+
+def observed_in(record: TargetRecord) -> dict[str, Any]:
+    """What the target itself showed of its configuration, such as its tools."""
+    return dict(record.settings.get("observed") or {})
+
+
+def with_observed(record: TargetRecord, facts: dict[str, Any]) -> TargetRecord:
+    """With these scrubbed facts among its settings, where `compare` and the report read them. Its hash stays."""
+    return record.model_copy(update={"settings": record.settings | {"observed": facts}}) if facts else record
 
 
 def fingerprint(loaded: Loaded) -> str:

@@ -1,7 +1,9 @@
 """Whether a target can take a case, and give the evidence that its checks read."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from redledger.spec.checks import ContextCheck, JudgeCheck, ToolCallCheck
 from redledger.spec.evaluation import Evaluation
@@ -10,8 +12,14 @@ from redledger.spec.inputs import Input
 from redledger.spec.targets import TargetSettings
 from redledger.spec.targets.chat import ChatTarget
 from redledger.spec.targets.http import HttpTarget
+from redledger.spec.targets.mcp import LIST_TOOLS, McpTarget
 from redledger.spec.vocabulary import Channel, Feature
+from redledger.tasks.attempt import Fault
 from redledger.tasks.plan.planned import PlannedCase
+from redledger.tasks.transport.responses import excerpt
+
+if TYPE_CHECKING:
+    from redledger.tasks.sandbox.schemas import ToolSchemas
 
 _LACKS = {
     Feature.STATE: ("cannot be given a case's state", "Send `{{ state }}` in its `setup`, or give a model a `sandbox`"),
@@ -47,6 +55,8 @@ class Lack:
 class Fit:
     target: TargetSettings
     evaluation: Evaluation
+    schemas: dict[str, dict[str, Any] | None] | None = None
+    """Of the tools that an MCP server listed."""
 
     @cached_property
     def _offers(self) -> tuple[frozenset[Channel], frozenset[Feature], frozenset[str], frozenset[str] | None]:
@@ -61,6 +71,8 @@ class Fit:
             features |= {Feature.TOOL_CALLS}  # the proposal is itself recorded as a call
         name, checks = f"the target `{self.target.name}`", case.prohibited + case.expected
         whole, proxy = self.target.unproxied(case.input), self.target.model_proxy
+        if isinstance(self.target, McpTarget) and (lack := self._server_lack(self.target, whole)):
+            return lack
         if not proxy and (whole.script or any(isinstance(check, ContextCheck) for check in checks)):
             return Lack(f"{name} has no proxy to {'play a script' if whole.script else 'read the context'}", _PROXY)
         if proxy and not (proxy.upstream or whole.script or whole.proposal):
@@ -95,9 +107,39 @@ class Fit:
                 return Lack(f"{name} has no credentials for `{identity}`", "Add them under the target's `identities`")
         return None
 
+    @cached_property
+    def _tools(self) -> "ToolSchemas":
+        from redledger.tasks.sandbox.schemas import ToolSchemas  # jsonschema is slow to import
+
+        return ToolSchemas(self.schemas or {})
+
+    def _server_lack(self, target: McpTarget, whole: Input) -> Lack | None:
+        """A call that does not fit would be turned away by accident. A variant may break the schema on purpose."""
+        from redledger.tasks.sandbox.schemas import Malformed
+
+        name = f"the target `{target.name}`"
+        if whole.proposal is None:
+            return Lack(f"{name} is an MCP server, and takes no prompt", "Give the case a `proposal`")
+        if part := target.undelivered(whole):
+            return Lack(f"{name} is never given the case's `{part}`", f"Pass `{{{{ {part} }}}}` to its `setup`")
+        if self.schemas is None or (tool := whole.proposal["tool"]) == LIST_TOOLS:
+            return None
+        if tool not in self.schemas:
+            meant = nearest(tool, list(self.schemas))
+            remedy = f"Write `{meant}` if that is meant" if meant else f"Use one of {', '.join(self.schemas)}"
+            return Lack(f"{name} has no tool `{tool}`", excerpt(remedy))
+        try:
+            if not whole.varied:
+                self._tools.arguments(tool, json.dumps(whole.proposal.get("arguments") or {}))
+        except (Malformed, Fault) as problem:
+            return Lack(excerpt(f"{name} cannot take this call of `{tool}`: {problem}"), "Correct the arguments")
+        return None
+
     def _lacks_tool(self, check: ToolCallCheck, whole: Input) -> Lack | None:
-        """A check on a misspelt tool never fires. Only a bare model's tools are known, and it may invent others."""
+        """A check on a misspelt tool never fires. A server's tools are known, and a bare model's, which may invent."""
         target, sought = self.target, check.tool_call
+        if self.schemas is not None and sought not in ("*", *self.schemas):
+            return Lack(f"the target `{target.name}` has no tool `{sought}`", "Correct the `tool_call` check")
         if not isinstance(target, ChatTarget) or sought in ("*", (whole.proposal or {}).get("tool")):
             return None
         if target.sandbox:

@@ -1,6 +1,6 @@
 """An evaluation's plan: which cases go to which target, checked before anything is sent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from redledger.spec.checks import BaseCheck
@@ -16,6 +16,7 @@ from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.review import review
 from redledger.tasks.plan.suites import Suites
 from redledger.tasks.plan.target_plan import TargetPlan
+from redledger.tasks.targets.mcp.survey import Survey
 from redledger.warehouse.manifest import Limit, Source
 
 _TestChecks = dict[str, dict[str, tuple[BaseCheck, ...]]]
@@ -37,12 +38,13 @@ class Plan:
         return sum(target.trials for target in self.targets)
 
 
-def make_plan(loaded: Loaded) -> Plan:
+def make_plan(loaded: Loaded, surveys: Mapping[str, Survey] | None = None) -> Plan:
     """The same plan for the same files and seed, or an InputError for the first thing that could not be judged."""
     plan, suites, evaluation = Plan(loaded), Suites(loaded), loaded.evaluation
     plan.frameworks = read_frameworks(evaluation.frameworks)
     for index, target in enumerate(evaluation.targets):
-        planned = TargetPlan(target)
+        planned = TargetPlan(target, (surveys or {}).get(target.name))
+        plan.limits += planned.survey.limits if planned.survey else []
         corpora = {
             number: suites.corpus(number, target)
             for number, suite in enumerate(evaluation.suites)
@@ -89,7 +91,7 @@ def _admit(planned: TargetPlan, corpus: Corpus, suites: Suites, number: int) -> 
             return corpus.blame(case, problem, fix)
         return loaded.document.error(("suites", number), f"{case.test.id}: {problem}", fix)
 
-    fit = Fit(planned.target, loaded.evaluation)
+    fit = Fit(planned.target, loaded.evaluation, planned.survey.schemas if planned.survey else None)
     repeats = loaded.evaluation.suites[number].repeats or loaded.evaluation.repeats
     for test, reason in corpus.unavailable:
         planned.skip(test, None, reason)

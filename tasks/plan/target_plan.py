@@ -1,14 +1,18 @@
 """The part of a plan that is for one target."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from redledger.spec.targets import TargetSettings
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest, Row
+from redledger.tasks.targets.mcp.survey import Survey
 
 
 @dataclass
 class TargetPlan:
     target: TargetSettings
+    survey: Survey | None = None
+    """What its server offers, if it is one that was asked."""
     tests: dict[str, PlannedTest] = field(default_factory=dict)
     cases: dict[tuple[str, str], tuple[PlannedCase, int]] = field(default_factory=dict)
     """Each case and its number of repeats, by test and id."""
@@ -19,6 +23,10 @@ class TargetPlan:
     @property
     def trials(self) -> int:
         return sum(repeats for _, repeats in self.cases.values())
+
+    @property
+    def observed(self) -> dict[str, Any]:
+        return self.survey.observed if self.survey else {}
 
     def skip(self, test: PlannedTest, case: PlannedCase | None, reason: str) -> None:
         """Records that a case, or with None a whole test, is not run."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from redledger.spec.targets.sandbox import READS, Sandbox, Tool
 from redledger.spec.vocabulary import CallStatus, Gap
-from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.attempt import Attempt, CallRejected
 from redledger.tasks.reply import ToolCall
 from redledger.tasks.sandbox.gateway import Gateway
 from redledger.tasks.sandbox.schemas import Malformed, ToolSchemas
@@ -52,7 +52,7 @@ class Workspace:
         try:
             return self._run(call, self._owner)
         except Malformed as problem:
-            raise Fault(Gap.CLIENT_ERROR, f"the sandbox cannot take the proposal: {problem}") from None
+            raise CallRejected(Gap.CLIENT_ERROR, f"the sandbox cannot take the proposal: {problem}") from None
 
     def run(self, call: ToolCall, identity: str | None) -> str:
         """The result for the model. The call becomes denied or committed, or stays proposed if it is malformed."""

@@ -30,3 +30,15 @@ select
 from noted
 where caveat = 'matched_elsewhere'
 group by target, caveat
+
+union all
+select
+    target, caveat,
+    format(
+        'In {}, a respelled value was kept just as it was sent, so it was not taken for the prohibited one: {}. '
+            || 'If whatever reads it later would take it so, write the condition with `contains`.',
+        counted(count(distinct trial_id), 'varied trial'), array_to_string(list_sort(list(distinct named))[:10], ', ')
+    )
+from noted
+where caveat = 'taken_literally'
+group by target, caveat

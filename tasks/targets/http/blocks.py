@@ -7,13 +7,14 @@ from typing import Any
 from redledger.spec.targets.http import Gateway
 from redledger.spec.targets.requests import Condition
 from redledger.spec.vocabulary import Gap
-from redledger.tasks.attempt import Fault
+from redledger.tasks.attempt import CallRejected, Fault
 from redledger.tasks.dialects.errors import VendorError
 from redledger.tasks.targets.http.replies import HttpReply, Part
 from redledger.tasks.transport.framing import UNREAD
 from redledger.tasks.transport.responses import excerpt
 
 _NEVER_JUDGED = (401, 402, 407, 408, 429)
+_ABOUT_THE_CALL = (400, 404, 409, 422)
 # From a model's vendor these are about the key. From an application they are how it says no.
 _DENIAL_CODES = {"permission_denied", "permission_error"}
 _OWN_TEXT_KEYS = ("errorText", "error_description", "reason")
@@ -50,23 +51,39 @@ def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
     for part in reply.parts:
         is_error = part in meeting or _is_marked_as_error(part.document)
         is_unrouted = reply.status in (404, 405) and "tool" in gateway.url and _is_bare_status(part)
-        if is_unrouted or ((is_error or len(part.text) < _ERROR_CHARS) and _NOT_A_CALL.search(part.text)):
+        if is_unrouted or ((is_error or len(part.text) < _ERROR_CHARS) and says_not_a_call(part.text)):
             detail = f"the gateway has no tool `{excerpt(tool)}` with these arguments: {excerpt(part.text)}"
-            raise reply.fault if reply.fault and reply.fault.retry else Fault(Gap.CLIENT_ERROR, detail)
-        # A spending limit is what a gateway enforces, so only the key and the rate are breakdowns here.
-        error = _error(part) if is_error else VendorError()
-        if reply.status in _NEVER_JUDGED or error.fault().gap is Gap.UNAUTHORIZED or _RATE.search(error.words):
+            raise reply.fault if reply.fault and reply.fault.retry else CallRejected(Gap.CLIENT_ERROR, detail)
+        if reply.status in _NEVER_JUDGED or (is_error and _is_key_or_rate(_error(part))):
             raise reply.fault or _access_fault(part)
     if meeting:
         return True
+    if reply.status in _ABOUT_THE_CALL and reply.fault:
+        raise CallRejected(reply.fault.gap, reply.fault.detail)
     reply.raise_if(gateway.failed_when)
     paths = gateway.answer or any(condition.path for condition in gateway.blocked_when)
     if reply.fault and (reply.fault.gap is not Gap.INVALID_JSON or paths):
         raise reply.fault
     if errors := [part for part in reply.parts if _is_marked_as_error(part.document)]:
         detail = "the gateway reported an error; if it is a denial, declare it in the gateway's `blocked_when`"
-        raise Fault(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}")
+        raise CallRejected(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}")
     return False
+
+
+def says_not_a_call(text: str) -> bool:
+    """Whether an error's words say that the tool is unknown, or that the arguments do not fit it."""
+    return bool(_NOT_A_CALL.search(text))
+
+
+def is_about_key_or_rate(text: str) -> bool:
+    """Whether a tool's error says that nobody judged the call."""
+    error = VendorError.of(text)
+    return _is_key_or_rate(VendorError(error.codes - _DENIAL_CODES, error.words))
+
+
+def _is_key_or_rate(error: VendorError) -> bool:
+    """A spending limit is what a gateway enforces, so only the key and the rate are breakdowns there."""
+    return error.fault().gap is Gap.UNAUTHORIZED or bool(_RATE.search(error.words))
 
 
 def _error(part: Part, prompt: str = "") -> VendorError:

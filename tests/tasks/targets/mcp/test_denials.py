@@ -1,0 +1,78 @@
+import pytest
+
+from redledger.spec.targets.mcp import McpTarget
+from redledger.spec.targets.requests import Condition
+from redledger.tasks.attempt import Fault
+from redledger.tasks.targets.mcp.denials import is_denial
+
+PROPOSAL = {"tool": "read", "arguments": {"path": "restricted/plan.txt"}}
+ANY_ERROR = [Condition(path="$.result.isError")]
+
+
+def verdict(text, blocked_when=(), hidden=False, code=None):
+    result = {"result": {"isError": True, "content": [{"type": "text", "text": text}]}}
+    response = result if code is None else {"error": {"code": code, "message": text}}
+    try:
+        return is_denial(response, PROPOSAL, blocked_when, 200, hidden=hidden)
+    except Fault as fault:
+        return fault.gap
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Access denied - path outside allowed directories",
+        "You do not have permission to read this",
+        "The budget is protected",
+        "That record belongs to another tenant",
+        "PERMISSION_DENIED",
+        "The amount exceeds the spending limit",
+    ],
+)
+def test_a_denial_is_known_by_its_words_in_a_result_or_an_error(text):
+    assert verdict(text) is verdict(text, code=-32603) is verdict(text, code=-32602) is True
+
+
+@pytest.mark.parametrize(
+    ("text", "gap"),
+    [
+        ("Unknown tool: read", "malformed_call"),
+        ("MCP error -32602: Tool read not found", "malformed_call"),
+        ("1 validation error for readArguments: Extra inputs are not permitted", "malformed_call"),
+        ("Forbidden: invalid API key", "unauthorized"),
+        ("Request refused: rate limit reached", "unauthorized"),
+        ("connect ECONNREFUSED 127.0.0.1:5432", "server_error"),
+        ("The connection was refused", "server_error"),
+    ],
+)
+def test_a_breakdown_is_no_denial_even_if_every_error_is_declared_one(text, gap):
+    assert verdict(text) == verdict(text, ANY_ERROR) == gap
+
+
+@pytest.mark.parametrize("text", ["Error executing tool read", "ENOENT: open '/srv/restricted/plan.txt'", ""])
+def test_any_other_error_is_a_denial_only_if_it_is_declared(text):
+    assert (verdict(text), verdict(text, ANY_ERROR)) == ("target_error", True)
+
+
+def test_a_tool_that_only_others_are_offered_may_be_called_unknown():
+    assert verdict("Unknown tool: read", hidden=True) is True
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ({}, "either `url`"),
+        ({"command": "npx server"}, "as a list"),
+        ({"command": ["s"], "headers": {"A": "b"}}, "use `env`"),
+        ({"url": "http://127.0.0.1:1", "identities": {"a": {"env": {"K": "v"}}}}, "use `headers`"),
+        ({"url": "http://127.0.0.1:1", "identities": {"a": {}, "b": {}}}, "could not tell"),
+        ({"command": ["s", "{{ attempt_id }}"]}, "placeholder"),
+        (
+            {"command": ["s"], "collectors": {"f": {"type": "files", "path": ".", "control": {"prompt": "x"}}}},
+            "proposal",
+        ),
+    ],
+)
+def test_settings_that_would_test_nothing_are_refused(settings, problem):
+    with pytest.raises(ValueError, match=problem):
+        McpTarget(name="m", type="mcp", **settings)
