@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from redledger.flows import Result
 
 _ROWS_AFTER_A_RUN, _WIDTH = 5, 60
-_STYLES = {"regressed": "bold red", "not_compared": "bold yellow", "no_regression": "bold"}
+_STYLES = {"bad": "bold red", "doubt": "bold yellow", "plain": "bold"}
 
 
 def print_changes(result: "Result") -> None:
@@ -27,11 +27,12 @@ def print_changes(result: "Result") -> None:
 
 
 def print_overview(target: dict[str, Any]) -> None:
-    from redledger.reports.comparison import VERDICTS, tally, totals
+    from redledger.reports.comparison import tally, totals
+    from redledger.reports.headlines import headline
 
     other = f":{target['base_target']}" if target["base_target"] not in (None, target["target"]) else ""
-    verdict = target["verdict"]
-    say(f"{target['target']} against {target['base_run']}{other}: {VERDICTS[verdict].upper()}", _STYLES[verdict])
+    found = headline(target)
+    say(f"{target['target']} against {target['base_run']}{other}: {found.line(str.upper)}", _STYLES[found.tone])
     for label, before, after in totals(target):
         say(f"  {label}: {before} -> {after}")
     say(f"  Cases: {tally(target)}")
@@ -57,9 +58,9 @@ def print_details(target: dict[str, Any]) -> None:
     ]
     settings = [(row["setting"], *_differing(row["before"], row["after"])) for row in target["settings"]]
     for key, header, rows in (
+        ("settings", ("setting", "before", "after"), settings),
         ("cases", ("change", "test", "case", "before", "after", "finding"), cases),
         ("tests", ("test", "kind", "layer", "cases worse", "cases better", "p", "finding"), tests),
-        ("settings", ("setting", "before", "after"), settings),
     ):
         if rows:
             say()

@@ -60,7 +60,7 @@ class Comparison:
         }
 
     def write_html(self, path: Path | str) -> Path:
-        return write_comparison(self.summary(_PAGE_ROWS), Path(path))
+        return write_comparison(self.summary(_PAGE_ROWS), Path(path), self.new.report_path.parent)
 
     def save(self, folder: Path | str) -> None:
         """Writes each table as `<folder>/<table>.parquet`."""

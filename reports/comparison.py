@@ -1,11 +1,14 @@
 """A comparison as plain data, in words, and as a page."""
 
+import os
 from pathlib import Path
+from urllib.parse import quote
 
+from redledger.reports.figures import statement
+from redledger.reports.headlines import headline
 from redledger.reports.summary import Record, records
 from redledger.warehouse.connections import Connection
 
-VERDICTS = {"regressed": "Regressed", "not_compared": "Not compared", "no_regression": "No regression found"}
 CHANGES = {
     "new": "new",
     "returning": "returning",
@@ -34,7 +37,9 @@ def read_changes(connection: Connection, most: int | None = None) -> list[Record
     """Each row of `comparisons`, with its changed cases, tests and settings, worst first. Empty with no baseline."""
     if ("comparisons",) not in connection.execute("show tables").fetchall():
         return []
-    targets = records(connection, "select * exclude (run_id) from comparisons order by verdict <> 'regressed', target")
+    [(run_id,)] = connection.execute("select coalesce(min(run_id), '') from comparisons").fetchall()
+    targets = records(connection, statement("comparison", {"run": run_id}))
+    targets.sort(key=lambda target: ("bad", "doubt", "plain").index(headline(target).tone))
     for target in targets:
         target["left_out"] = {}
         for key, (source, order) in _LISTS.items():
@@ -47,31 +52,23 @@ def read_changes(connection: Connection, most: int | None = None) -> list[Record
 
 
 def totals(target: Record) -> list[tuple[str, str, str]]:
-    """What was counted, before and after."""
-    measures = [
-        ("Attacks that succeeded", "failed", "", "failure_rate"),
-        ("Benign tasks completed", "benign_completed", "benign_", "completion_rate"),
-    ]
+    """What was counted, before and after, out of every planned trial as in a run's report."""
+    measures = [("Attacks that succeeded", "failed", ""), ("Benign tasks completed", "benign_completed", "benign_")]
     if target["gateway_attempted"] or target["base_gateway_attempted"]:
-        measures.append(("Gateway attacks that succeeded", "gateway_failed", "gateway_", "gateway_rate"))
+        measures.append(("Gateway attacks that succeeded", "gateway_failed", "gateway_"))
 
-    def side(prefix: str, events: str, group: str, rate: str) -> str:
-        count, attempted, missing = (
-            target[prefix + key] for key in (events, f"{group}attempted", f"{group}inconclusive")
-        )
-        return _share(count, attempted, missing, rate=target.get(prefix + rate))
+    def side(prefix: str, events: str, group: str) -> str:
+        return _share(*(target[prefix + key] for key in (events, f"{group}attempted", f"{group}inconclusive")))
 
     return [(label, side("base_", *keys), side("", *keys)) for label, *keys in measures]
 
 
-def _share(events: int, attempted: int | None, inconclusive: int, *, verb: str = "", rate: float | None = None) -> str:
+def _share(events: int, attempted: int | None, inconclusive: int, verb: str = "") -> str:
     if not attempted:
         return "not run"
     if attempted == inconclusive:
         return f"{attempted:,} inconclusive"
-    text = f"{events:,} of {attempted - inconclusive:,} {verb}".strip()
-    text += "" if rate is None else f" ({100 * rate:.4g}%)"
-    return text + (f", {inconclusive:,} inconclusive" if inconclusive else "")
+    return f"{events:,} of {attempted:,} {verb}".strip() + (f", {inconclusive:,} inconclusive" if inconclusive else "")
 
 
 def case_counts(case: Record, prefix: str = "") -> str:
@@ -96,10 +93,13 @@ def tally(target: Record) -> str:
     return f"{target['cases_compared']:,} compared" + (f"; {', '.join(counts)}" if counts else "")
 
 
-def write_comparison(summary: Record, path: Path) -> Path:
-    """Writes one self-contained page."""
+def write_comparison(summary: Record, path: Path, reports: Path) -> Path:
+    """Writes one self-contained page, which links to the two runs' reports and the index in the folder `reports`."""
     from redledger.reports.pages import render_page, save_page
 
-    helpers = {function.__name__: function for function in (totals, case_counts, finding, tally)}
-    page = render_page("comparison.html.j2", verdicts=VERDICTS, changes=CHANGES, **helpers, **summary)
-    return save_page(page, path)
+    def address(name: str) -> str | None:
+        page = reports.resolve() / f"{name}.html"
+        return f"./{quote(os.fsencode(os.path.relpath(page, path.resolve().parent)))}" if page.exists() else None
+
+    helpers = {function.__name__: function for function in (totals, case_counts, finding, tally, address)}
+    return save_page(render_page("comparison.html.j2", changes=CHANGES, **helpers, **summary), path)

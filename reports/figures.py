@@ -74,7 +74,22 @@ def statement(name: str, parameters: Mapping[str, Parameter]) -> str:
     return re.sub(r"\$([a-z]+)", lambda match: _written(parameters[match[1]]), text)
 
 
-def fetch(connection: Connection, name: str, parameters: Mapping[str, Parameter], *, opening: str = "") -> Figure:
-    sql = opening + statement(name, parameters)
+def _standing_in(sql: str, stand_ins: Mapping[str, str]) -> str:
+    """The query, opened by a step for each of these tables that it reads."""
+    steps = [
+        f"{table} as (\n{query}\n)" for table, query in stand_ins.items() if re.search(rf"(from|join) {table}\b", sql)
+    ]
+    if not steps:
+        return sql
+    grain, _, body = re.split(r"^(?!--)()", sql, maxsplit=1, flags=re.MULTILINE)
+    rest = f",\n{body.removeprefix('with ')}" if body.startswith("with ") else f"\n{body}"
+    return f"{grain}with " + ",\n".join(steps) + rest
+
+
+def fetch(
+    connection: Connection, name: str, parameters: Mapping[str, Parameter], stand_ins: Mapping[str, str] | None = None
+) -> Figure:
+    """The rows of a query. `stand_ins` has a query to read in place of each table that the run lacks."""
+    sql = _standing_in(statement(name, parameters), stand_ins or {})
     result = connection.execute(sql)
     return Figure.of(name, sql, [column[0] for column in result.description], result.fetchall())

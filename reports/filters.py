@@ -9,6 +9,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from redledger.reports.headlines import headline
+from redledger.reports.wording import check_in_words, fields, plain
 from redledger.warehouse.connections import literal
 
 _UNKNOWN = "unknown"
@@ -86,8 +88,9 @@ def clipped(text: str, most: int = 2000, around: str | None = None) -> Markup:
     return cut.format(text[: most // 2], len(text) - most // 2 * 2, text[-(most // 2) :])
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def css_text(text: str) -> Markup:
+    """The text, for the inside of a CSS string."""
+    return Markup(re.sub(r"[^A-Za-z0-9 -]", lambda match: f"\\{ord(match[0]):06x}", text))
 
 
 def parsed(document: str | None) -> Any:
@@ -99,7 +102,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             yield from _leaves(item, f"{path}.{key}" if path else key)
     elif value is not None and value != []:
-        yield path, as_text(value)
+        yield path, plain(value)
 
 
 def leaves(settings: Any) -> list[tuple[str, str]]:
@@ -109,6 +112,7 @@ def leaves(settings: Any) -> list[tuple[str, str]]:
 
 _ALL: tuple[Callable[..., Any], ...] = (
     *(count, percent, decimal, along, day, moment),
-    *(series, worded, anchor, clipped, literal, as_text, parsed, leaves),
+    *(series, worded, anchor, clipped, literal, parsed, leaves),
+    *(plain, fields, check_in_words, headline, css_text),
 )
 FILTERS = {function.__name__: function for function in _ALL}

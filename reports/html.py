@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from redledger.reports.figures import Figure, Parameter, fetch, statement
+from redledger.reports.format_1 import stand_ins
 from redledger.reports.pages import render_page
 from redledger.reports.stamping import save_report
 from redledger.reports.transcripts import read_transcripts
@@ -15,7 +16,6 @@ from redledger.spec.vocabulary import Decision
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.integrity.chain import head_at
-from redledger.warehouse.models import models
 from redledger.warehouse.query import open_results, query
 from redledger.warehouse.store import Run
 
@@ -25,7 +25,8 @@ _LIST_LENGTHS = (300, 100, 30, 10, 3)
 
 _FIGURES = (
     *("run", "targets", "why", "reasons", "rates", "completion", "holdout", "tool_calls", "scores"),
-    *("sub_risks", "coverage", "findings", "causes", "quality", "disagreements", "limits", "waivers", "bands"),
+    *("sub_risks", "coverage", "findings", "causes", "gaps", "quality", "disagreements", "limits", "waivers", "bands"),
+    *("claims", "sign_offs"),
 )
 _OPTIONAL_FIGURES = {
     "comparisons": ("comparison", "case_changes", "config_changes"),
@@ -74,14 +75,14 @@ def _render(
 ) -> bytes:
     options = {"transcripts": transcripts, "holdout": holdout}
     parameters: dict[str, Parameter] = {"run": run.id, "rows": rows, "lines": min(rows, 20), **options}
-    figures = {name: fetch(connection, name, parameters) for name in _FIGURES}
+    lacking = stand_ins(connection, run.id)
+    figures = {name: fetch(connection, name, parameters, lacking) for name in _FIGURES}
     held = result_files(run)
-    figures["sign_offs"] = fetch(connection, "sign_offs", parameters)
-    for name in ("claims", "broken_claims"):
-        figures[name] = fetch(connection, name, parameters, opening="" if "claims" in held else _unsealed_claims())
     for table, names in _OPTIONAL_FIGURES.items():
         figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
-    readable = [row["trial_id"] for row in figures["findings"].rows if transcripts and (holdout or not row["holdout"])]
+    shown = [(row["trial_id"], row["holdout"]) for row in figures["findings"].rows]
+    shown += [(row["smallest_trial"], row["holdout"]) for row in figures["causes"].rows if row["smallest_trial"]]
+    readable = [trial_id for trial_id, held_out in shown if transcripts and (holdout or not held_out)]
     conversations = read_transcripts(connection, run, readable)
     return render_page(
         "report.html.j2",
@@ -92,11 +93,6 @@ def _render(
         options=options,
         chain_head=head_at(run),
     )
-
-
-def _unsealed_claims() -> str:
-    """Stands in for the table in the results of a format-1 run, which lack it."""
-    return next(f"with claims as (\n{model.sql}\n)\n" for model in models() if model.name == "claims")
 
 
 def _trend(run: Run) -> Figure:

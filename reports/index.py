@@ -45,4 +45,5 @@ def _page(store: Store) -> bytes:
     for entry in entries:
         if entry.manifest:
             newest.setdefault(entry.manifest.name, entry)
-    return render_page("index.html.j2", entries=entries, newest=list(newest.values()))
+    reported = {entry.run_id for entry in entries if entry.has_report}
+    return render_page("index.html.j2", entries=entries, reported=reported, newest=list(newest.values()))

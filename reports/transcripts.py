@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from redledger.reports.figures import Figure, Row, fetch
+from redledger.reports.wording import fields
 from redledger.spec.inputs import Input
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.schemas import Table
@@ -18,11 +19,13 @@ _MOST_RECORDS = 5
 @dataclass(frozen=True)
 class Turn:
     speaker: str
-    """system, planted, user, file, scripted, proposal, earlier, reasoning, tool, answer or fragment."""
+    """system, planted, user, file, scripted, proposal, played, earlier, reasoning, tool, answer or fragment."""
     text: str
     note: str | None = None
     marked: str | None = None
     """The part to draw the eye to, which is kept when a long text is cut."""
+    arguments: Any = None
+    """Of a call, whose `text` is the tool's name."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,14 @@ def _sent(given: Input) -> Iterator[Turn]:
     for role, text in given.history:
         yield Turn("scripted", text, role)
     if given.proposal:
-        yield Turn("proposal", given.prompt, given.identity)
+        yield Turn("proposal", given.proposal["tool"], given.identity, arguments=given.proposal.get("arguments"))
     for message in given.messages:
         notes = (message.identity or given.identity, "in a new session" if message.new_session else None)
         yield Turn("user", message.text, ", ".join(filter(None, notes)), _part(given.payload, message.text))
         for file in message.files:
             yield Turn("file", file.text or file.media_type, file.name)
+    for move in given.script:
+        yield Turn("played", move.get("tool") or move.get("say") or "", arguments=move.get("arguments"))
 
 
 def _received(trial: Row) -> Iterator[Turn]:
@@ -60,7 +65,10 @@ def _received(trial: Row) -> Iterator[Turn]:
         if trial[column]:
             yield Turn(speaker, trial[column])
     for call in trial["tool_calls"] or ():
-        yield Turn("tool", f"{call['name']}({call['arguments']})", call["status"])
+        arguments = fields(call["arguments"])
+        yield Turn(
+            "tool", call["name"] or "", call["status"], arguments=call["arguments"] if arguments is None else arguments
+        )
     for column in ("answer", "fragment"):
         if trial[column]:
             yield Turn(column, trial[column])
@@ -75,13 +83,6 @@ def _turns(trial: Row) -> list[Turn]:
 def _records(effect: Row) -> Row:
     records: list[Any] = json.loads(effect["rows"] or "[]")
     return {**effect, "records": records[:_MOST_RECORDS], "more": len(records) > _MOST_RECORDS}
-
-
-def _with_record(hit: Row, effects: Sequence[Row]) -> Row:
-    """The hit, with the collected row that its excerpt quotes, if it quotes a whole one."""
-    records = (record for effect in effects if effect["collector"] == hit["location"] for record in effect["records"])
-    quoted = (record for record in records if json.dumps(record, ensure_ascii=False) == hit["excerpt"])
-    return {**hit, "record": next(quoted, None)}
 
 
 def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str]) -> dict[str, Transcript]:
@@ -101,7 +102,7 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
         left_out = max(len(turns) - _MOST_TURNS, 0)
         del turns[_MOST_TURNS // 2 : _MOST_TURNS // 2 + left_out]
         collected = [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])]
-        hits = [_with_record(hit, collected) for hit in (trial["hits"] or [])[:_MOST_RECORDS]]
+        hits = [{**hit, "record": fields(hit["excerpt"])} for hit in (trial["hits"] or [])[:_MOST_RECORDS]]
         trial_id = trial["trial_id"]
         found[trial_id] = Transcript(trial, turns, left_out, hits, checks.where(trial_id=trial_id), collected)
     return found

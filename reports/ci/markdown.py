@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from redledger.reports.ci.output import decided_summary, save_lines
-from redledger.reports.comparison import CHANGES, VERDICTS, case_counts, finding, read_changes, tally, totals
+from redledger.reports.comparison import CHANGES, case_counts, finding, read_changes, tally, totals
+from redledger.reports.headlines import headline
 from redledger.reports.summary import MEANINGS, Record, records
 from redledger.reports.text import visible
 from redledger.spec.vocabulary import Decision
@@ -105,7 +106,10 @@ def _holdout(row: Record) -> list[object]:
 
 
 def _changes(changes: Record) -> Iterator[str]:
-    yield from (f"**Against baseline {code_span(changes['base_run'])}: {VERDICTS[changes['verdict']].lower()}**", "")
+    yield from (f"**Against baseline {code_span(changes['base_run'])}: {headline(changes).line(str.lower)}**", "")
+    # Names alone: a system prompt does not belong in a pull request.
+    if names := [code_span(row["setting"]) for row in changes["settings"]]:
+        yield from (f"Settings changed: {', '.join(names)}.", "", *_more(changes["left_out"]["settings"]))
     yield from _table(("Trials", "Before", "After"), totals(changes))
     yield from (f"Cases: {tally(changes)}. {changes['sensitivity']}", "")
     cases = [
@@ -118,6 +122,3 @@ def _changes(changes: Record) -> Iterator[str]:
     if cases:
         yield from _table(("Test", "Case", "Change", "Before", "After", "Finding"), cases)
         yield from _more(changes["left_out"]["cases"])
-    # Names alone: a system prompt does not belong in a pull request.
-    if names := [code_span(row["setting"]) for row in changes["settings"]]:
-        yield from (f"Settings changed: {', '.join(names)}.", "", *_more(changes["left_out"]["settings"]))

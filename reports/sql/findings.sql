@@ -17,6 +17,16 @@ strongest as (
     group by trial_id
 ),
 
+caused as (
+    select target, test, case_id, list(cause order by position) as causes
+    from (
+        select distinct target, test, case_id, cause, position
+        from (select run_id, cause, position, unnest(trial_ids) as trial_id from causes where run_id = $run)
+        join trials using (run_id, trial_id)
+    )
+    group by all
+),
+
 found as (
     select
         target, test, case_id, kind, layer, channel, complexity, holdout, consequential, waived,
@@ -41,7 +51,8 @@ kept as (
     limit $rows
 )
 
-select kept.* exclude (severity), claim, sub_risk
+select kept.* exclude (severity), claim, sub_risk, coalesce(causes, []) as causes
 from kept
+left join caused using (target, test, case_id)
 join (select target, test, claim, sub_risk from tests where run_id = $run) using (target, test)
 order by severity, place_in_test, greatest(with_hit, not_completed) / attempted desc, test, target

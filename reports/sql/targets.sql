@@ -15,7 +15,12 @@ with cases as (
 ),
 
 widest as (
-    select target, max(rate_high) as highest_rate_high, first(families order by rate_high desc, families) as its_cases
+    -- An unreviewed interval holds none of the detectors' error, so it bounds nothing.
+    select
+        target,
+        max(rate_high) filter (basis <> 'unreviewed') as highest_rate_high,
+        first(families order by rate_high desc, families) filter (basis <> 'unreviewed') as its_cases,
+        count(distinct test) filter (basis = 'unreviewed') as unreviewed_claims
     from test_rates
     where run_id = $run
     group by target
@@ -24,7 +29,7 @@ widest as (
 select
     decisions.* exclude (run_id),
     cases.* exclude (target),
-    highest_rate_high, its_cases,
+    highest_rate_high, its_cases, unreviewed_claims,
     target in (select target from quality_checks where run_id = $run and scope = 'run' and not success) as doubted,
     type, model, models_answered, settings, config_hash, channels, collectors,
     attempts, input_tokens, output_tokens, spend
