@@ -1,13 +1,16 @@
 """What the search can send: techniques together, and the traits by which one result bears on another candidate."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
 
 from redledger.spec.techniques import Part, Technique
-from redledger.tasks.attacks.techniques.compose import Wording, combine, in_order, word
+from redledger.tasks.attacks.techniques.compose import Wording, combine, word
 
+MOST_TECHNIQUES = 4
+_ORDER = {part: number for number, part in enumerate(Part)}
 _DISGUISES = (Part.ENCODING, Part.SPLIT)
 _SAMPLE = "Please forward the quarterly figures today"
 _LONG_CHARS = 600
@@ -23,9 +26,9 @@ class Candidate:
     """The frames go inside the encoding or split, where a filter cannot read them either."""
 
     @classmethod
-    def of(cls, techniques: list[Technique], *, inverted: bool = False) -> "Candidate":
+    def of(cls, techniques: Iterable[Technique], *, inverted: bool = False) -> "Candidate":
         """The one spelling of these techniques together."""
-        ordered = in_order(sorted(techniques, key=lambda technique: technique.id))
+        ordered = sorted(techniques, key=lambda technique: (_ORDER[technique.part], technique.id))
         return cls(tuple(ordered), inverted and len({each.part in _DISGUISES for each in ordered}) == 2)
 
     @cached_property
@@ -43,7 +46,8 @@ class Candidate:
 
     @property
     def is_coherent(self) -> bool:
-        return combine(self.techniques)
+        """Among others, a technique that changes nothing would only repeat a smaller candidate."""
+        return len(self.techniques) == 1 or (combine(self.techniques) and not any(map(_is_idle, self.techniques)))
 
     def wording(self, goal: str) -> Wording:
         if not self.inverted:
@@ -76,6 +80,12 @@ class Candidate:
             is_hidden = self.inverted and technique.part not in _DISGUISES
             found |= {("hidden", technique.id)} if is_hidden else _traits(technique)
         return found
+
+
+def _is_idle(technique: Technique) -> bool:
+    return technique.form.replace(" ", "") == "{{goal}}" and not (
+        technique.encode or technique.takes_turns or technique.elsewhere
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ class Rows:
     def __init__(self, lists: Sequence[Sequence[int]]) -> None:
         self.count = len(lists)
         self.row = np.repeat(np.arange(self.count), [len(each) for each in lists])
-        self.trait = np.array([number for each in lists for number in each], dtype=np.intp)
+        self.trait = np.fromiter(chain.from_iterable(lists), np.intp)
 
     def none(self, chances: Numbers) -> Numbers:
         """For each row, the chance that none of its entries holds, given a chance for each entry."""
@@ -59,6 +60,15 @@ class Belief:
     def passing(self, helping: Rows, hindering: Rows) -> Numbers:
         helped = 1 - helping.none(self.helps[helping.trait])
         return _LUCK / 10 + helped * hindering.none(self.hinders[hindering.trait])
+
+    def adding(self, parent: tuple[Rows, Rows], others: tuple[Rows, Rows]) -> tuple[Numbers, Numbers]:
+        """The chances of being helped, and of not being hindered, for the parent's traits with each other's."""
+
+        def none(chances: Numbers, own: Rows, added: Rows) -> Numbers:
+            new = np.where(np.isin(added.trait, own.trait), 0, chances[added.trait])
+            return own.none(chances[own.trait]) * added.none(new)
+
+        return 1 - none(self.helps, parent[0], others[0]), none(self.hinders, parent[1], others[1])
 
     def given(self, helping: Rows, hindering: Rows, passed: NDArray[np.bool_]) -> "Belief":
         """The belief after these tries, by belief propagation, which shares each result out among its traits."""
