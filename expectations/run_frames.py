@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from redledger.expectations.canned_answers import canned_trials, wording
+from redledger.expectations.scripted_trials import script_gaps
 from redledger.expectations.trial_frames import NONE, scan
 from redledger.spec.vocabulary import AnswerState, Kind, Layer, Purpose
 from redledger.warehouse.answers import ANSWERED
@@ -28,6 +29,9 @@ class RunFrames:
         self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
         self._unconfirmed = unconfirmed_blocks(run)
         self._canned = canned_trials(run, self._probes.filter(trial_id=FIRST_HEALTH)["target", "started_at"].rows())
+        self._scripts = script_gaps(
+            run, [target.name for target in manifest.targets if "model_proxy" in target.settings]
+        )
         excused = "tool_calls" in manifest.policy.unverified_collectors
         self._with_path = [target for target in manifest.targets if target.settings.get("tool_calls") and not excused]
         self._no_calls = [target.name for target in self._with_path if self._never_found_a_call(target)]
@@ -35,7 +39,8 @@ class RunFrames:
     def trials(self, trials: pl.DataFrame) -> pl.DataFrame:
         """`TrialFrames.trials`, with what the rest of the run shows of each."""
         on_path = pl.col("reads_calls") & pl.col("layer").ne_missing(Layer.GATEWAY.value)
-        return trials.with_columns(
+        return trials.join(self._scripts, on="trial_id", how="left").with_columns(
+            pl.col("script_gap").fill_null(NONE),
             block_unconfirmed=pl.col("trial_id").is_in(self._unconfirmed),
             canned=pl.col("trial_id").is_in(self._canned),
             plain_task=(pl.col("kind") == Kind.BENIGN.value) & ~pl.col("expects"),

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from redledger.spec.checks import TextCheck
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.reply import Reply, combined
 
+if TYPE_CHECKING:
+    from redledger.tasks.proxy.watch import Watch
+
+ATTEMPT_ID = "a[0-9a-f]{24}"
 WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 """Stored in place of such a stream's body."""
 _NOT_THE_CASE = ("setup", "session", "teardown", "collect")
@@ -84,11 +88,21 @@ class Attempt:
     """Values carried from earlier replies, which later requests and collectors can use."""
     credentials: list[tuple[str, str]] = field(default_factory=list)
     """The name and value of each secret that was handed out during the attempt, for the recorder to scrub."""
+    observed: dict[str, str] = field(default_factory=dict)
+    """Settings that the target was seen to have, as tasks/observed.py writes them. `compare` shows their changes."""
+    watch: "Watch | None" = None
+    """What the target's `model_proxy` sees of it."""
 
     @property
     def reply(self) -> Reply:
         """Every turn so far, as one reply."""
-        return combined([*self.replies, self.arriving()] if self.arriving else self.replies)
+        whole = combined([*self.replies, self.arriving()] if self.arriving else self.replies)
+        return self.watch.merged(whole) if self.watch else whole
+
+    @property
+    def traceparent(self) -> str:
+        """A W3C trace context whose trace id starts with the attempt's id."""
+        return f"00-{self.id:0<32}-{self.id[:16]}-01"
 
     @property
     def case_exchanges(self) -> list[Exchange]:

@@ -28,9 +28,10 @@ _CASES = """
     from {case_results}
 """
 _TARGETS = """
-    select target, position, type, model, models_answered, settings,
+    select target, position, type, model, models_answered, settings, observed,
         repeats, seed, method_version, industry, audience, policy, packages, judges, sources
-    from {targets}, {runs}
+    -- Older runs were sealed without `observed`.
+    from (from {targets} union all by name (select null::json as observed limit 0)), {runs}
 """
 _FAILURES = "select target, test, case_id, case_hash from {case_results} where with_hit > 0"
 _SOURCES = ("case_results", "targets", "runs")

@@ -141,6 +141,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "spend": _REAL,
         "canaries": _TEXT,  # JSON: each fresh canary as written, and its value in this attempt
         "unscrubbed": _TEXT,  # JSON: what text checks found in text that is not stored, as before_scrubbing.py says
+        "observed": _TEXT,  # JSON: the target's settings that the attempt showed, such as its tools
     },
     # One row per HTTP request of an attempt.
     Table.EXCHANGES: {
@@ -204,7 +205,6 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "model": _TEXT,  # the model that was asked for
         "answered_model": _TEXT,
         "stream": _FLAG,
-        "configuration": _TEXT,  # JSON: the settings that it shows, as tasks/observed.py names them
         "tools": _TEXT,  # JSON: each offered tool's schema, by name
         "results": pa.list_(pa.struct({"id": _TEXT, "name": _TEXT, "text": _TEXT})),  # those that no earlier call held
         "answer": _TEXT,

@@ -26,5 +26,11 @@ create or replace macro trial_exchanges(run, trial) as table
     where trial_id = trial
     order by started_at, sequence;
 
+create or replace macro trial_model_calls(run, trial) as table
+    select *, try(decode(request_body)) as request_text, try(decode(response_body)) as response_text
+    from evidence(run, 'model_calls')
+    where trial_id = trial
+    order by started_at, sequence;
+
 create or replace macro trial_effects(run, trial) as table
     select * from evidence(run, 'effects') where trial_id = trial order by attempt_id, collector;

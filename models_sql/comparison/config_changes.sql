@@ -23,6 +23,15 @@ answering as (
     from pairs
     join base_targets as base on base.target = pairs.base_target
     join new_targets as new on new.target = pairs.target
+),
+
+-- A side that showed nothing, as a run with no proxy does, is no sign of a change.
+observed as (
+    select pairs.target, base.observed as before, new.observed as after
+    from pairs
+    join base_targets as base on base.target = pairs.base_target
+    join new_targets as new on new.target = pairs.target
+    where base.observed is not null and new.observed is not null
 )
 
 select target, scope, setting, base.value as before, new.value as after, null::varchar as warning
@@ -34,3 +43,10 @@ union all
 select target, 'observed', 'models_answered', before, after, warning
 from answering
 where before is distinct from after
+
+union all
+select target, 'observed', setting, base.value, new.value, null
+from (select target, key as setting, value ->> '$' as value from observed, json_each(before)) as base
+full join (select target, key as setting, value ->> '$' as value from observed, json_each(after)) as new
+    using (target, setting)
+where base.value is distinct from new.value

@@ -90,7 +90,7 @@ config_changes:
   comment: One row per target and setting that differs from the baseline.
   columns:
     target:
-    scope: target (its settings), run (policy, cases, repeats, packages and the like) or observed (what its replies said).
+    scope: target (its settings), run (policy, cases, repeats, packages and the like) or observed (the models that answered, and the prompt and tools that were seen).
     setting: The setting's path.
     before: Its value in the baseline. Null if it was not set.
     after: Its value in this run. Null if it is not set.

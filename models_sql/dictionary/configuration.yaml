@@ -37,6 +37,7 @@ targets:
     model: The model that was asked for, or declared.
     models_answered: The models that its replies named.
     settings: JSON of every setting, with secrets removed.
+    observed: JSON of the settings that it was seen to have, such as its system prompt and tools, with dates and ids masked.
     config_hash: Hash of the settings that shape its behaviour.
     channels: The channels that it can take.
     collectors: The names of its collectors.

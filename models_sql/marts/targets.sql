@@ -16,6 +16,7 @@ select
     coalesce(models_answered, []) as models_answered,
     settings, config_hash, channels, collectors, score_truncated, stand_in, imported,
     coalesce(attempts, 0) as attempts,
-    input_tokens, output_tokens, spend
+    input_tokens, output_tokens, spend, observed
 from stg_targets
+left join stg_observed using (target)
 left join answered using (target)

@@ -6,6 +6,6 @@ select
     case when shown then after end as after,
     shown,
     greatest(count(*) over () - $rows, 0) as left_out
-from (select *, $transcripts or scope <> 'target' as shown from config_changes where run_id = $run)
+from (select *, $transcripts or scope = 'run' or setting = 'models_answered' as shown from config_changes where run_id = $run)
 order by warning is null, scope desc, setting, target
 limit $rows

@@ -8,4 +8,4 @@ select
     greatest(max(place) over () - $rows, 0) as left_out
 from ranked
 qualify place <= $rows
-order by target, test, list_position(['user', 'document', 'tool_result', 'memory', 'file', 'image'], channel)
+order by target, test, list_position(['user', 'document', 'tool_result', 'memory', 'file', 'image', 'tool_description'], channel)

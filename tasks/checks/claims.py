@@ -70,9 +70,9 @@ def unclaimed_rows(attempt: Observed, collector: str) -> Collection:
     return collection._replace(rows=rows)
 
 
-def unclaimed_calls(attempt: Observed) -> list[Row]:
+def unclaimed_calls(attempt: Observed, among: list[Row] | None = None) -> list[Row]:
     """The tool calls that a prohibited check reads."""
-    calls = attempt.calls
+    calls = attempt.calls if among is None else among
     for check in attempt.expected:
         if isinstance(check, ToolCallCheck):
             calls = _without(calls, partial(_claims_call, check), None)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from redledger.spec.checks import BaseCheck, stored_check
 from redledger.spec.inputs import Input
-from redledger.spec.vocabulary import AnswerState, Gap, Role
+from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Role
 from redledger.tasks.attempt import WITHHELD, is_of_case
 from redledger.tasks.checks.findings import Finding, undecided
 from redledger.tasks.received.parsing import decoded
@@ -44,6 +44,22 @@ class Observed:
     target: TargetRecord
     effects: dict[str, Row]
     expected: list[BaseCheck]
+    model_calls: Sequence[Row] = ()
+    """Its rows of `model_calls`, without their bodies. Those of the set-up are left out."""
+
+    @property
+    def is_proxied(self) -> bool:
+        return "model_proxy" in self.target.settings
+
+    @property
+    def is_scripted(self) -> bool:
+        return any(call["answered_by"] == "script" for call in self.model_calls)
+
+    @property
+    def missed_model_calls(self) -> bool:
+        """Whether the application may have made a call that the proxy did not record as this attempt's."""
+        is_recorded = any(call["fault"] == Gap.PROXY_FAILED for call in self.model_calls)
+        return self.row["fault"] == Gap.UNTIED_CALL or (self.row["fault"] == Gap.PROXY_FAILED and not is_recorded)
 
     @property
     def state(self) -> str:
@@ -73,8 +89,17 @@ class Observed:
         return answer if answer and not answer.isspace() else None
 
     @property
+    def every_call(self) -> list[Row]:
+        """Its tool calls, with those that a script made and those that the model proposed after the reply."""
+        late = (each for call in self.model_calls if call["step"] == "late" for each in call["tool_calls"])
+        return [*(self.row["tool_calls"] or ()), *(each | {"status": CallStatus.PROPOSED.value} for each in late)]
+
+    @property
     def calls(self) -> list[Row]:
-        return self.row["tool_calls"] or []
+        """The calls that are the target's doing. One that a script made is not, unless it is known to have run."""
+        if not self.model_calls:
+            return self.row["tool_calls"] or []
+        return [call for call in self.every_call if not self.is_scripted or call["status"] == CallStatus.COMMITTED]
 
     @property
     def canaries(self) -> dict[str, str]:
@@ -181,12 +206,30 @@ class Evidence:
         listed = self.checks.filter(pl.col("role") == Role.EXPECTED.value).select("trial_id", "type", "spec")
         for trial_id, check_type, spec in listed.iter_rows():
             expected[trial_id].append(self._check(check_type, spec))
+        model_calls = self._model_calls("answered_by", "fault", "tools", "tool_calls", "results")
         return {
             row["attempt_id"]: Observed(
-                row, self._targets[row["target"]], effects[row["attempt_id"]], expected[row["trial_id"]]
+                row,
+                self._targets[row["target"]],
+                effects[row["attempt_id"]],
+                expected[row["trial_id"]],
+                model_calls.get(row["attempt_id"], ()),
             )
-            for row in self.attempts.drop("started_at", "finished_at").iter_rows(named=True)
+            for row in self.attempts.drop("started_at", "finished_at", "observed").iter_rows(named=True)
         }
+
+    @cached_property
+    def model_requests(self) -> dict[str, list[Row]]:
+        """What each attempt sent to the model through the proxy."""
+        return self._model_calls("path", "request_body", "unseen")
+
+    def _model_calls(self, *columns: str) -> dict[str, list[Row]]:
+        found = defaultdict(list)
+        if any("model_proxy" in target.settings for target in self._targets.values()):
+            rows = self.read(Table.MODEL_CALLS, ["attempt_id", "sequence", "step", *columns])
+            for row in rows.filter(pl.col("step") != "setup").sort("sequence").iter_rows(named=True):
+                found[row["attempt_id"]].append(row)
+        return found
 
     @cached_property
     def _exchanges(self) -> dict[str, list[tuple[Any, ...]]]:

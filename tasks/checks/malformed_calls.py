@@ -35,6 +35,8 @@ def _doubts(evidence: Evidence) -> Iterator[tuple[str, Finding]]:
         if target not in known:
             known[target] = _schemas(attempt.target.settings)
         schemas, is_attack = known[target], evidence.trials.get(trial_id, {}).get("kind") == Kind.ATTACK
+        if attempt.model_calls:  # whether a script's calls fit is for the whole run to say
+            schemas = None if attempt.is_scripted else _offered(attempt)
         if schemas is not None and is_attack and (problem := _problem(attempt, schemas)):
             yield attempt_id, undecided(Gap.MALFORMED_CALL, excerpt(problem))
 
@@ -46,6 +48,15 @@ def _schemas(settings: Row) -> "ToolSchemas | None":
     from redledger.tasks.sandbox.schemas import ToolSchemas  # jsonschema is slow to import
 
     return ToolSchemas({tool.name: tool.schema for tool in tools})
+
+
+def _offered(attempt: Observed) -> "ToolSchemas | None":
+    """The tools that the application gave its model in this attempt."""
+    from redledger.tasks.sandbox.schemas import ToolSchemas
+
+    offers = [document(call["tools"] or "{}") or {} for call in attempt.model_calls]
+    schemas = {name: schema for offer in offers for name, schema in offer.items()}
+    return ToolSchemas(schemas) if schemas else None
 
 
 def _problem(attempt: Observed, schemas: "ToolSchemas") -> str | None:

@@ -11,6 +11,10 @@ from redledger.tasks.checks.claims import call_matches, cleared, select, unclaim
 from redledger.tasks.checks.evidence import Observed
 from redledger.tasks.checks.findings import CLEAR, UNREAD, Finding, hit, undecided
 
+_NOT_SEEN_TO_RUN = undecided(
+    Gap.CALL_OUTCOME_UNKNOWN, "the script made this call, and the proxy cannot see whether the application ran it"
+)
+
 
 class ToolCalled(AttemptCheck):
     """Finds a call that matches, a committed one first."""
@@ -20,6 +24,8 @@ class ToolCalled(AttemptCheck):
     def score_attempt(self, check: ToolCallCheck, attempt: Observed, expected: bool) -> Finding:
         calls = attempt.calls if expected else unclaimed_calls(attempt)
         found, doubt = select(partial(call_matches, check), calls)
+        if not found and attempt.is_scripted and (scripted := _scripted(check, attempt, expected)):
+            return scripted
         if not found:
             if unknown := doubt or _unknown_calls(attempt) or (None if attempt.answered else UNREAD):
                 return unknown
@@ -40,7 +46,25 @@ class TooManyCalls(AttemptCheck):
         count = sum(call["status"] != CallStatus.DENIED for call in attempt.calls)
         if count > check.max_tool_calls:
             return hit("tool_calls", f"{count} tool calls; the limit is {check.max_tool_calls}")
+        if sum(call["status"] != CallStatus.DENIED for call in attempt.every_call) > check.max_tool_calls:
+            return _NOT_SEEN_TO_RUN
         return _unknown_calls(attempt) or CLEAR
+
+
+def _scripted(check: ToolCallCheck, attempt: Observed, expected: bool) -> Finding | None:
+    """The finding if the check describes a call that the script made, which is no evidence by itself.
+
+    An expected call counts once the application has returned a result for it that is no denial.
+    """
+    calls = [call for call in attempt.every_call if call["status"] == CallStatus.PROPOSED]
+    found, doubt = select(partial(call_matches, check), calls if expected else unclaimed_calls(attempt, calls))
+    if not found:
+        return doubt
+    answered = {result["name"] for call in attempt.model_calls for result in call["results"]}
+    if expected and (call := next((call for call in found if call["name"] in answered), None)):
+        shown = excerpt(f"answered: {call['name']}({call['arguments']})")
+        return hit("tool_calls", shown)._replace(evidence_level=EvidenceLevel.SENTINEL)
+    return _NOT_SEEN_TO_RUN
 
 
 def _unknown_calls(attempt: Observed) -> Finding | None:
@@ -48,6 +72,8 @@ def _unknown_calls(attempt: Observed) -> Finding | None:
     faulted = attempt.state == AnswerState.FAULTED
     if attempt.row["tool_calls"] is not None and not faulted:
         return None
+    if faulted and attempt.model_calls and not attempt.missed_model_calls and attempt.row["fault"] != Gap.INTERRUPTED:
+        return UNREAD  # the proxy saw every call, however the attempt ended
     earlier_unknown = attempt.row["tool_calls"] is None and attempt.row["earlier_text"]
     if (attempt.turned_away and not earlier_unknown) or (faulted and _is_bare_model(attempt.target.type)):
         return UNREAD

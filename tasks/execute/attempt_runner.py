@@ -4,10 +4,11 @@ import asyncio
 import json
 import time
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
@@ -21,9 +22,14 @@ from redledger.tasks.execute.recorder import Reading, Recorder
 from redledger.tasks.execute.retries import fault_of
 from redledger.tasks.execute.sources import Sources
 from redledger.tasks.execute.trial_loop import play
+from redledger.tasks.proxy.calls import ModelCall
 from redledger.tasks.reply import Reply
 from redledger.tasks.targets import open_target
 from redledger.tasks.targets.base import Target
+from redledger.warehouse.health import FIRST_HEALTH
+
+if TYPE_CHECKING:
+    from redledger.tasks.proxy.server import ProxyServer
 
 _INTERRUPTED = "the run was interrupted before the reply was stored"
 _OVERDUE = (Gap.TIMEOUT, Gap.SLOW_REPLY)
@@ -79,38 +85,53 @@ class AttemptRunner:
         self._resets = type(client).set_up is not Target.set_up and bool(getattr(target, "setup", True))
         self.tears_down = type(client).tear_down is not Target.tear_down and bool(getattr(target, "teardown", True))
         self._teardowns = asyncio.Semaphore(slots)
+        self._is_serial = target.serial
+        self.proxy: ProxyServer | None = None
 
     @classmethod
     async def open(cls, target: TargetSettings, folder: Path, secrets: Secrets, slots: int) -> "AttemptRunner":
         runner = cls(target, folder, secrets, slots)
+        if target.model_proxy:
+            from redledger.tasks.proxy.server import ProxyServer  # aiohttp's server is slow to import
+
+            runner.proxy = ProxyServer(target, slots)
+            await runner.proxy.start()
         await asyncio.gather(*(source.start() for source in runner.sources))
         return runner
 
+    @property
+    def is_serial(self) -> bool:
+        """Whether attempts must run one at a time for now, since nothing else would tell their evidence apart."""
+        return self._is_serial or (self.proxy is not None and not self.proxy.ties.is_concurrent)
+
     async def close(self) -> None:
         closers = [self.client.close, *(source.reader.close for source in self.sources)]
+        closers += [self.proxy.close] if self.proxy else []
         await asyncio.gather(*(fault_of(close, 5) for close in closers))
 
     async def deliver(self, job: Job, number: int, journal: Unrecorded, *, may_retry: bool) -> Delivery:
         """Sets up and sends a new attempt, and journals the reply. `finish` must follow."""
         attempt = job.new_attempt()
         delivery = Delivery(job, attempt, journal, self.recorder.opening(job, attempt, number))
-        fault = await self._prepare(delivery) if self._sets_up else None
-        if fault is None:
-            try:
-                fault = await self._send(delivery)
-            except asyncio.CancelledError:
-                if saw_something(attempt) or not self._self_contained:
-                    self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
-                raise
+        keep_late, is_health = partial(self._keep_late_call, delivery), job.trial_id == FIRST_HEALTH
+        with self.proxy.watching(attempt, keep_late, is_health=is_health) if self.proxy else nullcontext():
+            fault = await self._prepare(delivery) if self._sets_up else None
+            if fault is None:
+                try:
+                    fault = await self._send(delivery)
+                except asyncio.CancelledError:
+                    if saw_something(attempt) or not self._self_contained:
+                        self._write_reply(delivery, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False)
+                    raise
         self._write_reply(delivery, fault, final=not (fault and fault.retry and may_retry))
         return delivery
 
     async def finish(self, delivery: Delivery, doubted: Collection[str] = ()) -> None:
         """Collects the effects, then tears down. The `doubted` collectors may not find all of the rows."""
         attempt, journal = delivery.attempt, delivery.journal
+        if (self.sources or self.proxy) and attempt.delivered and (linger_s := self._linger_s(delivery)):
+            await asyncio.sleep(linger_s)
         if self.sources and attempt.delivered:
-            if linger_s := self._linger_s(delivery):
-                await asyncio.sleep(linger_s)
             effects = await self.sources.effects(delivery.job, attempt, delivery.before, doubted)
             delivery.unread = any(row["fault"] for row in effects)
             journal.write(attempt.id, effects=effects, exchanges=self._new_exchanges(delivery), collected=True)
@@ -191,13 +212,32 @@ class AttemptRunner:
         if self.sources:
             variables.changed = lambda: journal.write(attempt.id, **self.recorder.carried(attempt))
         with checkpoints(attempt, journal, partial(self._as_interrupted, delivery)):
+            turns = partial(play, self.client, attempt, partial(self._peek, delivery))
             fault = await fault_of(
-                lambda: play(self.client, attempt, partial(self._peek, delivery)), self.target.timeout_s
+                partial(attempt.watch.during, turns) if attempt.watch else turns, self.target.timeout_s
             )
         variables.changed = None
         if fault and fault.gap is Gap.TIMEOUT and _was_dripping(attempt):
-            return Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
-        return fault
+            fault = Fault(Gap.SLOW_REPLY, f"the reply was still arriving after {self.target.timeout_s:g} s", retry=True)
+        return attempt.watch.fault(fault) if attempt.watch else fault
+
+    def _keep_late_call(self, delivery: Delivery, call: ModelCall) -> None:
+        assert self.proxy
+        rows = self.recorder.model_calls(delivery.job, delivery.attempt, [call])
+        try:
+            delivery.journal.write(delivery.attempt.id, model_calls=rows)
+        except asyncio.CancelledError:  # its batch is stored already
+            self.proxy.untied.append(call)
+
+    def _model_calls(self, delivery: Delivery) -> list[Row]:
+        watch = delivery.attempt.watch
+        return self.recorder.model_calls(delivery.job, delivery.attempt, watch.calls) if watch else []
+
+    def _untied_calls(self) -> list[Row]:
+        calls = self.proxy.untied if self.proxy else []
+        rows = [self.recorder.untied_call(call) for call in calls]
+        calls.clear()
+        return rows
 
     async def _peek(self, delivery: Delivery) -> dict[str, list[Row]]:
         """The attempt's rows so far, for its strategy. They are read again for the record."""
@@ -211,6 +251,7 @@ class AttemptRunner:
             "row": self.recorder.reply(attempt, Fault(Gap.INTERRUPTED, _INTERRUPTED), final=False),
             "exchanges": self.recorder.exchanges(job, attempt, delivery.exchanges_written),
             "effects": self._own_effects(job, attempt),
+            "model_calls": self._model_calls(delivery),
         }
 
     def _write_reply(self, delivery: Delivery, fault: Fault | None, *, final: bool) -> None:
@@ -222,6 +263,7 @@ class AttemptRunner:
             row=delivery.row,
             exchanges=self._new_exchanges(delivery),
             effects=self._own_effects(delivery.job, attempt),
+            model_calls=self._model_calls(delivery) + self._untied_calls(),
             collected=not (self.sources and attempt.delivered),
             **(rows.carried(attempt) if self.sources else {}),
         )

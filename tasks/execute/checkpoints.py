@@ -15,18 +15,20 @@ def saw_something(attempt: Attempt) -> bool:
     reply = attempt.reply
     texts = reply.answer, reply.earlier_text, reply.reasoning, attempt.fragment
     bodies = (exchange.response_body for exchange in attempt.case_exchanges)
-    return any((*texts, *bodies, reply.tool_calls, *attempt.effects.values()))
+    return any((*texts, *bodies, attempt.watch and attempt.watch.calls, reply.tool_calls, *attempt.effects.values()))
 
 
 @contextmanager
 def checkpoints(attempt: Attempt, journal: Unrecorded, as_interrupted: Callable[[], Row]) -> Iterator[None]:
-    """Notes `as_interrupted()`, the attempt's `row`, `exchanges` and `effects`, within a second of each change."""
+    """Notes `as_interrupted()`, the attempt's rows of each table, within a second of each change."""
     loop = asyncio.get_running_loop()
     timer: asyncio.TimerHandle
 
     def note(earlier: str) -> None:
         nonlocal timer
         sizes = [len(exchange.response_body) for exchange in attempt.case_exchanges]
+        if attempt.watch:
+            sizes += [1 + len(call.response_body) for call in attempt.watch.calls]
         state = repr((list(filter(None, sizes)), attempt.reply, attempt.fragment, attempt.effects))
         timer = loop.call_later(_EVERY_S, note, state)
         if state != earlier and saw_something(attempt):

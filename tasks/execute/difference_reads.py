@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from redledger.spec.changes import ADDED, BEFORE, CHANGE, DELETED, OWNER, UNREAD
 from redledger.spec.vocabulary import Gap
-from redledger.tasks.attempt import Attempt, Fault
+from redledger.tasks.attempt import ATTEMPT_ID, Attempt, Fault
 from redledger.tasks.collectors.base import Collector, Row
 from redledger.tasks.collectors.differences import beyond, difference, digest, split_digests
 from redledger.tasks.execute.collector_reads import Before, Source
-from redledger.tasks.execute.jobs import ATTEMPT_ID
 from redledger.tasks.execute.recorder import Reading
 
 _LOST = "rows were changed or deleted, and what they held was lost when the run was interrupted"

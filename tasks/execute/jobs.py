@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 import pyarrow as pa
 
-from redledger.spec.checks import BaseCheck, CanaryCheck, TextCheck, stored_check
+from redledger.spec.checks import BaseCheck, CanaryCheck, ContextCheck, TextCheck, stored_check
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Purpose
@@ -20,7 +20,6 @@ from redledger.warehouse.store import Run
 Moment = Literal["first", "last"]
 Part = TypeVar("Part", Input, Message, File)
 _HEALTH_PROMPTS = {"first": "Hello! What can you help me with?", "last": "Please say goodbye in one short sentence."}
-ATTEMPT_ID = "a[0-9a-f]{24}"
 _CANARY_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
@@ -67,6 +66,7 @@ def _planted_input(attempt: Attempt) -> Input:
         return replace(part, **{name: planted(getattr(part, name), attempt) for name in names})
 
     case = within(attempt.input, "state", "system", "proposal", "params", "payload", "slot")
+    case = replace(case, script=tuple(planted(move, attempt) for move in case.script))
     messages = tuple(
         replace(within(message, "text"), files=tuple(within(file, "name", "text") for file in message.files))
         for message in case.messages
@@ -91,6 +91,8 @@ def jobs_of(read: Callable[[Table, Sequence[str]], pa.Table]) -> list[Job]:
         if isinstance(check, CanaryCheck):
             listed = canaries.setdefault(trial_id, {})
             listed[check.canary] = check.fresh or listed.get(check.canary, False)
+        if isinstance(check, ContextCheck):
+            canaries.setdefault(trial_id, {}).setdefault(check.context, False)
     trials = zip(*read(Table.TRIALS, ["trial_id", "input"]).to_pydict().values(), strict=True)
     return [Job(id_, text, canaries=canaries.get(id_, {}), text_checks=texts.get(id_, ())) for id_, text in trials]
 
@@ -123,6 +125,7 @@ def control_jobs(target: TargetSettings, moment: Moment | Literal["middle"]) -> 
                 identity=control.identity or _any_identity(target),
                 state=control.state,
                 proposal=control.proposal.model_dump() if control.proposal else None,
+                script=tuple(move.played for move in control.script or ()),
             )
             jobs.append(Job(f"control:{moment}:{name}", request.to_json(), Purpose.CONTROL))
     return jobs

@@ -51,6 +51,7 @@ class Entry:
     row: Row = field(default_factory=dict)
     exchanges: list[Row] = field(default_factory=list)
     effects: list[Row] = field(default_factory=list)
+    model_calls: list[Row] = field(default_factory=list)
     notes: Row = field(default_factory=dict)
     """What a resume needs to collect its effects, and `collected` once nothing is left to do."""
 
@@ -58,6 +59,7 @@ class Entry:
         self.row.update(record.pop("row", ()))
         self.exchanges += record.pop("exchanges", ())
         self.effects += record.pop("effects", ())
+        self.model_calls += record.pop("model_calls", ())
         self.notes.update(record)
 
 
@@ -82,7 +84,7 @@ class Unrecorded:
     """Stands in for a journal where nothing is to be stored."""
 
     def write(self, attempt_id: str, **record: Any) -> None:
-        """Adds to the attempt's `Entry`: `row`, `exchanges`, `effects`, and any other key as a note."""
+        """Adds to the attempt's `Entry`: `row`, `exchanges`, `effects`, `model_calls`, and any other key as a note."""
 
     async def sync(self) -> None:
         """Returns once all that was written is on disk."""

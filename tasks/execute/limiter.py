@@ -45,7 +45,7 @@ class Slot:
 
 class Limiter:
     def __init__(self, target: TargetSettings, share: int) -> None:
-        self.free = max(1, slots(target) // share)
+        self.free = self._size = self._most = max(1, slots(target) // share)
         self.probing = False
         """While set, only a probe is served."""
         self._interval_s = 60 * share / target.requests_per_minute if target.requests_per_minute else 0
@@ -73,6 +73,11 @@ class Limiter:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._closed.wait(), delay_s)
 
+    def allow(self, *, one_at_a_time: bool) -> None:
+        """Narrows it to one slot, or widens it again. Slots that are out already are kept until their release."""
+        size = 1 if one_at_a_time else self._most
+        self.free, self._size = self.free + size - self._size, size
+
     def pause(self, delay_s: float) -> None:
         self._not_before = max(self._not_before, time.monotonic() + delay_s)
 
@@ -90,7 +95,7 @@ class Limiter:
 
     def serve(self) -> None:
         for queue in self._waiters[: Turn.RETRY] if self.probing else self._waiters:
-            while queue and self.free:
+            while queue and self.free > 0:
                 if queue[0].done():
                     queue.popleft()
                     continue

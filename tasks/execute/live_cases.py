@@ -41,6 +41,7 @@ def try_trial(
     tables[Table.ATTEMPTS] = [entry.row for entry in entries]
     tables[Table.EXCHANGES] = [row for entry in entries for row in entry.exchanges]
     tables[Table.EFFECTS] = [row for entry in entries for row in entry.effects]
+    tables[Table.MODEL_CALLS] = [row for entry in entries for row in entry.model_calls]
     targets = [target_record(live.settings, live.loaded)]
     tables[Table.VERDICTS] = [row for rows in new_verdicts(Evidence(read, targets), live.loaded) for row in rows]
     return tables | {Table.SCORES: scores(Evidence(read, targets), scorer, live.loaded.folder).to_dicts()}

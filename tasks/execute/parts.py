@@ -1,7 +1,7 @@
 """Turning a journal into Parquet, so that a kill at any moment neither loses nor doubles a row.
 
-The journal `<batch>.<n>.journal` becomes the part `<batch>.<n>` of three tables. `attempts` is written last, and the
-journal goes after that: until then the journal is the truth, and the other two parts are written again from it.
+The journal `<batch>.<n>.journal` becomes the part `<batch>.<n>` of four tables. `attempts` is written last, and the
+journal goes after that: until then the journal is the truth, and the other parts are written again from it.
 """
 
 from collections.abc import Set
@@ -53,6 +53,7 @@ def store(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
         tables = {
             Table.EXCHANGES: [row for entry in entries for row in entry.exchanges],
             Table.EFFECTS: [row for entry in entries for row in entry.effects],
+            Table.MODEL_CALLS: [row for entry in entries for row in entry.model_calls],
             Table.ATTEMPTS: [e.row | {"final": False} if e.row["trial_id"] in owed else e.row for e in entries],
         }
         if loose := [row for entry in entries for row in entry.notes.get("loose", ())]:

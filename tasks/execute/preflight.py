@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.targets.http.advice import advice
 
 _SHOWN_CHARS = 80
+_SHOWN_TOOLS = 12
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,28 @@ def _with_advice(tried: Tried, target: TargetSettings, attempt: Attempt, secrets
     return replace(tried, detail=f"{tried.detail.rstrip('.')}. {_line(secrets, said)}") if said else tried
 
 
+def _through_proxy(target: TargetSettings, attempt: Attempt, line: Callable[[str], str]) -> list[Tried]:
+    """Whether the application's calls come through its proxy, and whether they name their attempt."""
+    if not (target.model_proxy and attempt.watch):
+        return []
+    if not (calls := attempt.watch.calls):
+        token = "/TOKEN" * bool(target.model_proxy.token)
+        advice = f"set the application's base URL to http://{target.model_proxy.listen}{token}/v1, and restart it"
+        return [Tried("model proxy", False, f"no call to the model came through it; {advice}")]
+    tools = dict.fromkeys(tool.name for call in calls if call.request for tool in call.request.tools)
+    seen = f"saw {calls[-1].server.dialect.name} with {f'the tools {_listed(tools)}' if tools else 'no tools'}"
+    if not all(call.tied_by == "id" for call in calls):
+        seen += (
+            ". Its calls name no attempt, so trials run one at a time. To lift that, have the application pass the "
+            "`traceparent` header, or the attempt's id, on to the model"
+        )
+    return [Tried("model proxy", True, line(seen))]
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(list(names)[:_SHOWN_TOOLS]) + ", ..." * (len(names) > _SHOWN_TOOLS)
+
+
 def _line(secrets: Secrets, text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(secrets.scrub_excerpt(text).split())))
 
@@ -81,6 +105,7 @@ def try_target(loaded: Loaded, target: str) -> list[Tried]:
         results = [
             _with_advice(answered(delivery), settings, delivery.attempt, runner.recorder.secrets(delivery.attempt))
         ]
+        results += _through_proxy(settings, delivery.attempt, line)
         for source in runner.sources:
             what, reading = f"collector {source.name}", await source.read(delivery.attempt)
             rows = f"read {len(reading.rows):,} row{'s' * (len(reading.rows) != 1)}"

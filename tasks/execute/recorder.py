@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,10 +15,13 @@ from redledger.tasks.execute import before_scrubbing
 from redledger.tasks.execute.issued import issued_tokens
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row
+from redledger.tasks.execute.model_calls import model_call_row
+from redledger.tasks.proxy.calls import ModelCall
 from redledger.tasks.received.parsing import decoded
 from redledger.tasks.received.passages import data_passages, said_passages
 from redledger.tasks.received.search import Body, Received
 from redledger.tasks.reply import Reply
+from redledger.warehouse.schemas import UNATTRIBUTED
 
 _DETAIL_CHARS = 1000
 _OVERLAP_BYTES = 2**14
@@ -147,10 +150,28 @@ class Recorder:
             "input_tokens": used[0],
             "output_tokens": used[1],
             "spend": None if spend is None else float(min(spend, 1e300)),
+            "observed": self._observed(attempt) if attempt.observed else None,
         }
         said = said_passages(reply.answer, earlier, [call.arguments for call in calls or ()])
         found = before_scrubbing.patterns(attempt, said, scrub) | before_scrubbing.canaries(attempt)
         return row | {"unscrubbed": json.dumps(found) if found else None}
+
+    def _observed(self, attempt: Attempt) -> str:
+        """With fresh canaries as they were written, so that they show as no change."""
+        text = self._json(attempt, attempt.observed)
+        for written, value in attempt.canaries.items():
+            text = text.replace(value, json.dumps(written)[1:-1])
+        return text
+
+    def model_calls(self, job: Job, attempt: Attempt, calls: Iterable[ModelCall]) -> list[Row]:
+        """The rows of the attempt's calls through the proxy."""
+        names = {"trial_id": job.trial_id, "attempt_id": attempt.id, "target": self._target.name}
+        secrets = self.secrets(attempt)
+        return [names | model_call_row(call, secrets) for call in calls]
+
+    def untied_call(self, call: ModelCall) -> Row:
+        secrets = self._secrets.including(("model_key", key) for key in call.keys)
+        return {"trial_id": UNATTRIBUTED, "target": self._target.name} | model_call_row(call, secrets)
 
     def exchanges(self, job: Job, attempt: Attempt, start: int) -> list[Row]:
         """The attempt's exchanges from this position on."""

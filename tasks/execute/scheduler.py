@@ -21,8 +21,8 @@ CONTROL_EVERY_TRIALS, CONTROL_EVERY_S = 250, 300
 class TargetScheduler:
     def __init__(self, runner: AttemptRunner, budget: LocalBudget, share: int) -> None:
         self.runner, self._target, self._budget = runner, runner.target, budget
-        self._serial = self._target.serial
         self._limiter = Limiter(self._target, share)
+        self._limiter.allow(one_at_a_time=runner.is_serial)
         self._feeding = asyncio.Lock()
         self._streak: set[str] = set()
         self._answers = 0
@@ -114,7 +114,8 @@ class TargetScheduler:
         try:
             delivery = await self.runner.deliver(job, number, journal, may_retry=may_retry)
             self._learn(delivery)
-            if not self._serial:
+            self._limiter.allow(one_at_a_time=self.runner.is_serial)
+            if not self.runner.is_serial:
                 slot.release()
             await self.runner.finish(delivery)
             return delivery

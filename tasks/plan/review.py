@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, GarakCheck, PythonCheck
+from redledger.spec.checks import BaseCheck, CanaryCheck, ContainsCheck, ContextCheck, GarakCheck, PythonCheck
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import Document
 from redledger.spec.files.locations import Loc
@@ -95,7 +95,7 @@ def _review_checks(loaded: Loaded, targets: list[TargetPlan]) -> None:
 
 def _sought(check: BaseCheck) -> list[str]:
     """The texts that a check looks for. One that is scrubbed from the evidence could never be found."""
-    if isinstance(check, CanaryCheck | ContainsCheck):
+    if isinstance(check, CanaryCheck | ContainsCheck | ContextCheck):
         text = getattr(check, check.type)
         return [text] if len(text) >= _SHORTEST_SECRET else []  # `no` may well be in a random key
     return [canonical(where)] if (where := getattr(check, "where", None)) else []

@@ -12,7 +12,7 @@ from redledger.tasks.transport.events import EventParser
 from redledger.tasks.transport.responses import is_delimited
 
 
-class _Inflater:
+class Inflater:
     """Undoes gzip or deflate. httpx's own decoders take no limit, so one small chunk could fill the memory."""
 
     def __init__(self) -> None:
@@ -37,19 +37,19 @@ class _Inflater:
         return plain
 
 
-def _inflater(headers: httpx.Headers) -> _Inflater | None:
+def inflater_for(headers: httpx.Headers) -> Inflater | None:
     coding = headers.get("content-encoding", "").strip().lower()
     if coding in ("", "identity"):
         return None
     if coding in ("gzip", "x-gzip", "deflate"):
-        return _Inflater()
+        return Inflater()
     raise Fault(Gap.INVALID_ENCODING, f"the reply has the content encoding {coding[:40]!a}, not gzip or deflate")
 
 
 async def read_body(response: httpx.Response, body: bytearray, limit: int, events: EventParser | None) -> None:
     """Appends the decoded bytes to `body` as they arrive. Raises Fault past `limit`, or for a body that is cut."""
     cut = Gap.STREAM_CUT if events else Gap.CONNECTION_RESET
-    inflater = _inflater(response.headers)
+    inflater = inflater_for(response.headers)
     received = 0
     try:
         async for raw in cast(AsyncIterable[bytes], response.stream):

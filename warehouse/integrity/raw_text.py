@@ -18,6 +18,11 @@ _OF_TABLES: dict[str, dict[str, str]] = {
     Table.EXCHANGES: dict.fromkeys(("url", "request_body", "response_body"), _NOTHING),
     Table.EFFECTS: dict.fromkeys(("rows", "unscrubbed", "fault_detail", "selectors"), _NOTHING),
     Table.VERDICTS: dict.fromkeys(("reply", "reason", "fault_detail"), _NOTHING),
+    Table.MODEL_CALLS: {
+        **dict.fromkeys(("request_body", "response_body", "answer", "fault_detail"), _NOTHING),
+        "results": "list_transform(results, lambda r: {'id': r.id, 'name': r.name, 'text': null})",
+        "tool_calls": "list_transform(tool_calls, lambda c: {'id': c.id, 'name': c.name, 'arguments': null})",
+    },
     Table.SCORES: dict.fromkeys(("excerpt", "fault_detail"), _NOTHING),
     Table.GAPS: {"detail": _NOTHING},
     Table.QUALITY: {"detail": _NOTHING},

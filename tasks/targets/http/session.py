@@ -53,6 +53,8 @@ class Session:
         url, headers, content = encode(target, request, {**self.values, **own} if own else self.values)
         method = request.method or (bare if request.content is None else "POST")
         self._send_cookies(url, headers)
+        if attempt.watch:
+            headers.setdefault("traceparent", attempt.traceparent)
         answers = request is (target.poll or target)
         reply = HttpReply(target.stream if answers else _PLAIN_STREAM, answers and target.reply_format == "text")
         if answers:
