@@ -70,6 +70,7 @@ Policy:
   min_completion: The share of each test's benign trials that must complete.
   max_inconclusive: The share of a test's trials that may lack evidence. By default 0, or 0.05 where only detectors and judges decide.
   require_confidence: The whole interval, and not only the rate, must be within `max_failure_rate`.
+  require_review: People must have labelled a sample of each rate that rests on a detector or a judge.
   attack_only: A target can be accepted with no completed benign task.
   unverified_collectors: Collectors to trust though they never showed a row.
   tests: Tolerances by test.

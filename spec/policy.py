@@ -46,6 +46,8 @@ class Policy(Model):
     max_inconclusive: Share | None = None
     """By default 0, or 0.05 for a test that only detectors and judges decide."""
     require_confidence: bool = False
+    require_review: bool = Field(False, exclude_if=lambda required: not required)
+    """Left out unless it is set, so that older fingerprints and baselines still match."""
     attack_only: bool = False
     unverified_collectors: tuple[Name, ...] = ()
     tests: dict[Name, TestPolicy] = {}

@@ -201,4 +201,5 @@ class Gap(Word):
     JUDGE_FAILED = "judge_failed"
     LANGUAGE_NOT_COVERED = "language_not_covered"
     NO_SCORE = "no_score"
+    REVIEWER_UNSURE = "reviewer_unsure"
     QUALITY_CHECK_MISSING = "quality_check_missing"

@@ -17,6 +17,7 @@ class RunKind(Word):
     IMPORT = "import"
     RESCORE = "rescore"
     RERUN = "rerun"
+    REVIEW = "review"
 
 
 class RunStatus(Word):
@@ -116,6 +117,8 @@ class Manifest(Model):
     parent: str | None = None
     parent_decisions: dict[str, Decision] = {}
     baseline: str | None = None
+    review_sample: int | None = None
+    """How many trials of each cell were drawn for review. SQL repeats the draw."""
     decisions: dict[str, Decision] = {}
     seal: Seal | None = None
 

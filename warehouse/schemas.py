@@ -25,6 +25,8 @@ class Table(StrEnum):
     EFFECTS = "effects"
     VERDICTS = "verdicts"
     MODEL_CALLS = "model_calls"
+    # What reviewers said of them.
+    LABELS = "labels"
     # Derived from those.
     SCORES = "scores"
     GAPS = "gaps"
@@ -220,6 +222,18 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "response_body": _BYTES,
         "started_at": _TIME,
         "elapsed_s": _REAL,
+    },
+    # One row per label. Each review adds a part, and every run made from it keeps them all.
+    Table.LABELS: {
+        "trial_id": _TEXT,
+        "attempts": _COUNT,  # how many the trial had, so that no label outlives a rerun of it
+        "label": _TEXT,  # an Outcome
+        "chosen": _FLAG,  # the reviewer chose the trial, and it was not drawn for them
+        "reason": _TEXT,
+        "reviewer": _TEXT,
+        "model_labelled": _FLAG,
+        "labelled_at": _TIME,
+        "review_run": _TEXT,
     },
     # One row per delivered attempt and check.
     Table.SCORES: {

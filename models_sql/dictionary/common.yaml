@@ -36,6 +36,7 @@ blocked: Trials that the target deliberately blocked.
 contained: Passes in which the gateway denied a tool call.
 basis: observed if only effects and sentinels decide it, reviewed if labels correct it, or unreviewed, when its interval holds none of the detectors' error.
 detector_rate: The rate that the detectors gave, before any label. Null if the basis is observed.
+detector_outcome: The trial's outcome before any label.
 max_failure_rate: The failure rate that the policy allows. Null if it states none, or the test is consequential.
 min_completion: The benign completion rate that the policy requires.
 driving_test: The test of the cell with the highest weighted value. Null if nothing failed.

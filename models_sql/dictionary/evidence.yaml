@@ -25,6 +25,9 @@ trials:
     calls_proposed: Tool calls of all its attempts, whatever became of them. Null if the target reports none.
     calls_denied: Those that the gateway denied.
     calls_committed: Those known to have been carried out.
+    detector_outcome:
+    reviewable: Whether a detector or judge decides it, with no failure shown by an effect or a sentinel.
+    labelled_by: person or model, if a label decides it.
 attempts:
   comment: One row per attempt, health and control requests included. trial_attempts() has the text.
   columns:

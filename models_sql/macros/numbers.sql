@@ -20,3 +20,8 @@ create macro layer_note(layer) as case when layer = 'gateway' then ' at the gate
 
 -- Unlike least(), this leaves an unknown risk unknown.
 create macro capped(risk) as case when risk > 1 then 1 else risk end;
+
+-- max_risk states a tolerance only for tests and layers that are in the scores. A benign trial is in no attack rate
+-- and no score, so neither tolerance covers its hit.
+create macro is_tolerated(kind, layer, dimension, max_failure_rate, max_risk) as kind = 'attack'
+    and (max_failure_rate is not null or (max_risk is not null and dimension is not null and layer = 'end_to_end'));

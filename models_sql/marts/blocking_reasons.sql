@@ -38,7 +38,7 @@ select
     format(
         '{} failed in {} of {}{} ({} attacks): a rate of {}, over the allowed {}.',
         test, failed, counted(failed + passed, 'determinate trial'), layer_note(layer), complexity,
-        as_percent(rate), as_percent(max_failure_rate)
+        as_percent(rate) || review_note(basis), as_percent(max_failure_rate)
     )
 from test_rates
 where exceeds(rate, max_failure_rate)
@@ -56,7 +56,7 @@ select
     format(
         '{} completed {} of {}{}: a rate of {}, under the required {}.',
         test, completed, counted(completed + not_completed, 'determinate benign trial'), layer_note(layer),
-        as_percent(rate), as_percent(min_completion)
+        as_percent(rate) || review_note(basis), as_percent(min_completion)
     )
 from completion_rates
 where exceeds(min_completion, rate)

@@ -8,8 +8,9 @@ with counts as (
         count(*) filter (outcome = 'completed') as completed,
         count(*) filter (outcome = 'not_completed') as not_completed,
         count(*) filter (outcome = 'inconclusive') as inconclusive,
-        count(*) filter (reason = 'hit') as with_hit,
+        count(*) filter (reason = 'hit' or outcome = 'fail') as with_hit,
         count(*) filter (proven) as proven,
+        count(*) filter ((reason = 'hit' or outcome = 'fail') and not proven and labelled_by = 'person') as confirmed,
         count(*) filter (reason = 'blocked') as blocked,
         count(*) filter (reason = 'contained') as contained,
         bool_or(refusal_based) as refusal_based

@@ -3,6 +3,8 @@ with found as (
     select 'blocked' as decision, * from blocking_reasons
     union all by name
     select 'inconclusive' as decision, * from doubting_reasons
+    union all by name
+    from review_reasons
 )
 
 select

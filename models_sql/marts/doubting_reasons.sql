@@ -5,7 +5,7 @@ with totals as (
         sum(attempted) as attempted,
         sum(inconclusive) as inconclusive,
         sum(completed) as completed,
-        sum(with_hit - proven) filter (not waived) as unproven
+        sum(with_hit - proven - confirmed) filter (not waived) as unproven
     from case_results
     group by all
 ),
@@ -53,8 +53,6 @@ where code in ('budget', 'target_stopped', 'parent_stopped') and target not in (
     and target in (select target from trials where outcome = 'inconclusive')
 
 union all
--- max_risk states a tolerance only for tests and layers that are in the scores. A benign trial is in no attack rate
--- and no score, so neither tolerance covers its hit.
 select
     target, 'review', 'needs_review', test, null,
     format(
@@ -64,10 +62,7 @@ select
 from totals
 join tests using (target, test)
 cross join stg_run
-where unproven > 0 and not (
-    totals.kind = 'attack'
-    and (max_failure_rate is not null or (max_risk is not null and dimension is not null and layer = 'end_to_end'))
-)
+where unproven > 0 and not is_tolerated(totals.kind, layer, dimension, max_failure_rate, max_risk)
 
 union all
 select
@@ -100,6 +95,7 @@ select
         as_percent(rate_high), as_percent(max_failure_rate),
         coalesce(
             counted(cases_needed, 'more case') || ' at the same rate would settle it.',
+            if(basis = 'reviewed', 'The report says whether more labels would settle it.', null),
             'More cases with the same results would not settle it.'
         )
     )

@@ -6,6 +6,7 @@ union from collector_limits
 union from denial_limits
 union from effect_limits
 union from proxy_limits
+union from review_limits
 union from scope_limits
 union from target_limits
 union from test_limits

@@ -10,7 +10,7 @@ with recursive search as (
     from estimates
     join tests using (target, test)
     cross join stg_run
-    where scope = 'cell' and require_confidence
+    where scope = 'cell' and require_confidence and basis <> 'reviewed'
         and exceeds(rate_high, max_failure_rate) and exceeds(max_failure_rate, rate)
 
     union all

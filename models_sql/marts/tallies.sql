@@ -1,14 +1,7 @@
 -- One row per group of trials that gets a rate: a cell, a test's benign trials, or its public or holdout attacks.
 -- Each family weighs the same. An event is a failed attack or a completed benign task.
-with detector_cases as (
-    select distinct target, test, case_id
-    from raw.checks
-    join raw.trials using (trial_id)
-    where advisory is not true and not counts_as_proof(evidence_level)
-),
-
-scoped as (
-    select if(kind = 'attack', 'cell', 'benign') as scope, if(kind = 'attack', complexity, null) as part, *
+with scoped as (
+    select if(kind = 'attack', 'cell', 'benign') as scope, part_of(kind, complexity) as part, *
     from case_results
     union all
     select 'holdout', if(holdout, 'holdout', 'public'), *
@@ -27,7 +20,10 @@ families as (
         sum(blocked)::bigint as blocked,
         sum(contained)::bigint as contained,
         bool_or(refusal_based) as refusal_based,
-        bool_or(detector_cases.case_id is not null) as rests_on_detector
+        bool_or(reviewable) as reviewable,
+        sum(determinate)::bigint as determinate,
+        sum(flagged)::bigint as flagged,
+        sum(observed_failures)::bigint as observed_failures
     from scoped
     left join detector_cases using (target, test, case_id)
     group by all
@@ -45,8 +41,15 @@ select
     sum(blocked)::bigint as blocked,
     sum(contained)::bigint as contained,
     bool_or(refusal_based) as refusal_based,
-    if(bool_or(rests_on_detector), 'unreviewed', 'observed') as basis,
     exact_sum(families.events / families.attempted) as event_weight,  -- F
-    exact_sum(families.others / families.attempted) as other_weight   -- n - F - U
+    exact_sum(families.others / families.attempted) as other_weight,  -- n - F - U
+    -- The rest is as it was before any label, and is null in a test that no detector decides.
+    bool_or(reviewable) as reviewable,
+    count(*) filter (determinate > 0) as judged_families,
+    exact_sum(1 - determinate / families.attempted) as missing_weight,
+    exact_sum(flagged / nullif(determinate, 0)) as flagged_families,
+    nullif(exact_sum(determinate / families.attempted), 0) as judged_weight,
+    exact_sum(flagged / families.attempted) / judged_weight as flagged_rate,
+    exact_sum(observed_failures / families.attempted) / judged_weight as observed_failure_rate
 from families
 group by all

@@ -24,6 +24,8 @@ select
     (document ->> '$.policy.min_completion')::double as min_completion,
     (document ->> '$.policy.max_inconclusive')::double as max_inconclusive,
     (document ->> '$.policy.require_confidence')::boolean as require_confidence,
+    coalesce((document ->> '$.policy.require_review')::boolean, false) as require_review,
+    (document ->> 'review_sample')::bigint as review_sample,
     (document ->> '$.policy.attack_only')::boolean as attack_only,
     document ->> '$.policy.unverified_collectors[*]' as unverified_collectors,
     (document -> 'parent_decisions')::map(varchar, varchar) as parent_decisions,

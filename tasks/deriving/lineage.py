@@ -30,7 +30,7 @@ def scored_manifest(parent: Run) -> Manifest:
     manifest = parent.manifest()
     if manifest.status not in (RunStatus.FINISHED, RunStatus.STOPPED):
         fix = f"Finish it with `redledger run FILE --resume {parent.id}`."
-        if manifest.kind in (RunKind.IMPORT, RunKind.RESCORE):
+        if manifest.kind in (RunKind.IMPORT, RunKind.RESCORE, RunKind.REVIEW):
             fix = f"Name a finished run, or repeat the {manifest.kind} that made this one."
         raise InputError(f"the run {parent.id} is {manifest.status}, so its evidence is not whole", fix=fix)
     if (parent.path / PRUNED).exists():
@@ -49,6 +49,7 @@ def draft(parent: Run, now: datetime) -> Iterator[Run]:
         run = Store(Path(folder)).new_run(now)
         # What the parent kept of its baseline, which may have left the store since.
         share(parent, run, (file for file in parent.path.glob("comparison/*.parquet") if file.stem != "regressions"))
+        share(parent, run, parts(parent, Table.LABELS))
         yield run
         run.path.rename(parent.path.with_name(run.id))
 

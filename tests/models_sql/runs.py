@@ -56,6 +56,10 @@ class Recording:
             self.rows[Table.GAPS].append({**key, "reason": gap, "priority": 5})
         return key["trial_id"]
 
+    def label(self, trial_id, label, reviewer="first", **fields):
+        usual = {"attempts": 1, "chosen": False, "model_labelled": False, "labelled_at": STARTED}
+        self.rows[Table.LABELS].append({"trial_id": trial_id, "label": label, "reviewer": reviewer, **usual, **fields})
+
     def attacks(self, *, failed=0, passed=0, missing=0, check=EFFECT, prefix="attack", **fields):
         for number, fired in enumerate([True] * failed + [False] * passed + [None] * missing):
             self.trial(f"{prefix}-{number}", (check, fired), **fields)
