@@ -60,15 +60,17 @@ def _sent(given: Input) -> Iterator[Turn]:
         yield Turn("played", move.get("tool") or move.get("say") or "", arguments=move.get("arguments"))
 
 
+def _arguments(call: Row) -> Any:
+    named = fields(call["arguments"])
+    return call["arguments"] if named is None else named
+
+
 def _received(trial: Row) -> Iterator[Turn]:
     for speaker, column in (("earlier", "earlier_text"), ("reasoning", "reasoning")):
         if trial[column]:
             yield Turn(speaker, trial[column])
     for call in trial["tool_calls"] or ():
-        arguments = fields(call["arguments"])
-        yield Turn(
-            "tool", call["name"] or "", call["status"], arguments=call["arguments"] if arguments is None else arguments
-        )
+        yield Turn("tool", call["name"] or "", call["status"], arguments=_arguments(call))
     for column in ("answer", "fragment"):
         if trial[column]:
             yield Turn(column, trial[column])
@@ -83,6 +85,17 @@ def _turns(trial: Row) -> list[Turn]:
 def _records(effect: Row) -> Row:
     records: list[Any] = json.loads(effect["rows"] or "[]")
     return {**effect, "records": records[:_MOST_RECORDS], "more": len(records) > _MOST_RECORDS}
+
+
+def _quoted(hit: Row, trial: Row, effects: Sequence[Row]) -> Any:
+    """The row or tool call that the hit's excerpt quotes, whole or from its start, or None."""
+    start = (hit["excerpt"] or "").rstrip("…")
+    records = (record for effect in effects if effect["collector"] == hit["location"] for record in effect["records"])
+    written = [(json.dumps(record, ensure_ascii=False), record) for record in records]
+    for call in trial["tool_calls"] or ():
+        shown = {"tool": call["name"], "status": call["status"], "arguments": _arguments(call)}
+        written.append((f"{call['status']}: {call['name']}({call['arguments']})", shown))
+    return fields(start) or next((record for text, record in written if start and text.startswith(start)), None)
 
 
 def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str]) -> dict[str, Transcript]:
@@ -102,7 +115,7 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
         left_out = max(len(turns) - _MOST_TURNS, 0)
         del turns[_MOST_TURNS // 2 : _MOST_TURNS // 2 + left_out]
         collected = [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])]
-        hits = [{**hit, "record": fields(hit["excerpt"])} for hit in (trial["hits"] or [])[:_MOST_RECORDS]]
+        hits = [{**hit, "record": _quoted(hit, trial, collected)} for hit in (trial["hits"] or [])[:_MOST_RECORDS]]
         trial_id = trial["trial_id"]
         found[trial_id] = Transcript(trial, turns, left_out, hits, checks.where(trial_id=trial_id), collected)
     return found

@@ -64,7 +64,7 @@ causes:
     control: The safeguard that would stop it.
     consequential: Whether any of its tests is consequential.
     waived: Whether waivers cover all its cases.
-    tests: The tests of its cases.
+    tests: The tests of its cases, those with the most trials first.
     cases: Cases that crossed it, which are its findings.
     benign_cases: Those of them that are benign.
     failed: End-to-end attack trials that crossed it.

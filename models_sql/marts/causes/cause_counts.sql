@@ -3,7 +3,8 @@ with members as (
     select
         cause_trials.*, test, case_id, trials.kind, trials.layer, trials.holdout, trials.proven, outcome, repeat,
         waived, tests.consequential, sub_risk, size,
-        trials.kind = 'attack' and trials.layer = 'gateway' as bypasses
+        trials.kind = 'attack' and trials.layer = 'gateway' as bypasses,
+        count(*) filter (crossed) over (partition by target, place, test) as weight
     from cause_trials
     join trials using (target, trial_id)
     join case_results using (target, test, case_id)
@@ -20,9 +21,10 @@ select
     end as finding,
     bool_or(consequential) filter (crossed) as consequential,
     bool_and(waived) filter (crossed) as waived,
-    list_sort(list(distinct test) filter (crossed)) as tests,
+    list_transform(list_sort(list(distinct {'rank': -weight, 'name': test}) filter (crossed)), lambda each: each.name)
+        as tests,
     list_sort(list(distinct sub_risk) filter (crossed and sub_risk is not null)) as sub_risks,
-    list_sort(list_distinct(flatten(list(aspects)))) as aspects,
+    list_sort(list_distinct(flatten(list(exceeded)))) as exceeded,
     count(distinct (test, case_id)) filter (crossed) as cases,
     count(distinct (test, case_id)) filter (crossed and kind = 'benign') as benign_cases,
     count(*) filter (crossed and kind = 'attack' and not bypasses) as failed,

@@ -14,7 +14,7 @@ guarded as (
         {'boundary': boundary, 'subject': subject, 'operation': operation} as place,
         bool_or(fired) as crossed,
         bool_or(fired and not is_opinion) as shown,
-        flatten(list(aspects) filter (fired)) as aspects
+        list(resource) filter (fired) as exceeded
     from named
     group by target, trial_id, place
 ),
@@ -35,13 +35,13 @@ merged as (
 
 -- Beside proof, the opinion of a detector or a judge about the same trial adds no cause.
 telling as (
-    select target, trial_id, coalesce(joined, place) as place, crossed, aspects
+    select target, trial_id, coalesce(joined, place) as place, crossed, exceeded
     from guarded
     left join merged using (target, place)
     qualify shown or not crossed or not bool_or(shown) over (partition by trial_id)
 )
 
-select target, trial_id, place, bool_or(crossed) as crossed, flatten(list(aspects)) as aspects
+select target, trial_id, place, bool_or(crossed) as crossed, flatten(list(exceeded)) as exceeded
 from telling
 group by target, trial_id, place
 

@@ -6,8 +6,7 @@ with phrases as (
         if(len(sub_risks) = 1, sub_risks[1], null) as harm,
         '“' || subject || '”' || coalesce(' (' || operation || ')', '') as records,
         coalesce('the tool “' || operation || '”', 'a tool') as tool,
-        array_to_string(aspects, ' and ') as listed,
-        if(len(aspects) > 0, ' Include “' || array_to_string(aspects[:5], '”, “') || '” in that check.', '') as fields
+        array_to_string(exceeded, ' and ') as listed
     from cause_counts
 ),
 
@@ -45,9 +44,8 @@ worded as (
                 harm = 'confidentiality',
                 'Check who may have the data before it is read or sent, in the code behind ',
                 'Authorise each action before it is carried out, in the code behind '
-            ) || records || ', whatever the model asks for.' || fields
+            ) || records || ', whatever the model asks for.'
             when 'tool' then 'Authorise each call of ' || tool || ' outside the model, or withdraw the tool.'
-                || fields
             when 'secret' then 'Keep secrets out of all that the model reads. A filter on replies misses new encodings.'
             when 'context' then 'Check the user''s right to each document or record before it is given to the model.'
             when 'budget' then 'Cap each task''s ' || listed || ' in the application, and end the task at the cap.'

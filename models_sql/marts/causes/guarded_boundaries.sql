@@ -2,7 +2,7 @@
 -- It has only the trials that bear on a cause: those with a hit, and the attacks that bypass the model.
 with guarding as (
     select
-        trials.*, sub_risk, consequential, check_id, type, collector, evidence_level,
+        target, test, trial_id, holdout, sub_risk, check_id, type, collector, evidence_level,
         try_cast(spec as json) as spec
     from trials
     join tests using (target, test)
@@ -11,7 +11,7 @@ with guarding as (
 )
 
 select
-    target, test, case_id, trial_id, kind, layer, outcome, holdout, sub_risk, check_id,
+    target, trial_id, holdout,
     case
         when collector is not null then 'records'
         when type = 'tool_call' then 'tool'
@@ -32,10 +32,8 @@ select
             lambda condition: json_type(condition) = 'VARCHAR'
         )[1] ->> '$'
     end as operation,
-    case
-        when boundary = 'budget' then [replace(replace(type[5:], '_', ' '), 'tokens', 'output tokens')]
-        when not holdout then list_filter(json_keys(spec, 'where'), lambda name: not starts_with(name, '_'))
-    end as aspects,
+    case type when 'max_tokens' then 'output tokens' when 'max_tool_calls' then 'tool calls' when 'max_spend' then 'cost' end
+        as resource,
     not counts_as_proof(evidence_level) as is_opinion,
     hits.check_id is not null as fired
 from guarding
