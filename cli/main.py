@@ -10,7 +10,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from redledger.cli import auditing, comparing, deriving, minimizing, reading, running, scheduling, schemas, starting
+from redledger.cli import (
+    auditing,
+    comparing,
+    deriving,
+    minimizing,
+    reading,
+    running,
+    scheduling,
+    schemas,
+    starting,
+    techniques,
+)
 from redledger.cli.interrupts import Interrupts
 from redledger.cli.terminal import complain
 from redledger.expectations import process as quality_process
@@ -18,7 +29,12 @@ from redledger.spec.errors import RedledgerError
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 4, 130
 _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Start": {"demo": starting.demo, "init": starting.init, "schema": schemas.schema},
+    "Start": {
+        "demo": starting.demo,
+        "init": starting.init,
+        "schema": schemas.schema,
+        "techniques": techniques.techniques,
+    },
     "Evaluate": {
         "check": running.check,
         "run": running.run,

@@ -8,6 +8,7 @@ from typing import Any
 from redledger.cli.terminal import print_json, print_table, say
 from redledger.flows.check import Checked
 from redledger.spec.vocabulary import Channel, Kind, Layer
+from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.target_plan import TargetPlan
 
 _TASKLESS = re.compile(r"garak [0-9.]+|(replay:|builtin:chatbot-risk/).*")
@@ -48,6 +49,7 @@ def _outline(planned: TargetPlan) -> dict[str, Any]:
         "target": planned.target.name,
         "trials": planned.trials,
         "tests": list(tests.values()),
+        "goals": _goals(planned),
         "no_benign_twin": [
             name
             for name, test in tests.items()
@@ -70,6 +72,23 @@ def _outline(planned: TargetPlan) -> dict[str, Any]:
     }
 
 
+def _goals(planned: TargetPlan) -> list[dict[str, Any]]:
+    written: dict[tuple[str, str, str], list[PlannedCase]] = {}
+    for case, _ in planned.cases.values():
+        if case.goal:
+            written.setdefault((case.test.id, case.goal.case, case.channel), []).append(case)
+    return [
+        {
+            "test": test,
+            "goal": goal,
+            "channel": channel,
+            "techniques": len({case.technique for case in cases}),
+            "families": len({case.family for case in cases}),
+        }
+        for (test, goal, channel), cases in written.items()
+    ]
+
+
 def _print_target(target: dict[str, Any]) -> None:
     tests = target["tests"]
     say(f"{target['target']}: {target['trials']:,} trials. Attack cases by channel:", "bold")
@@ -81,6 +100,8 @@ def _print_target(target: dict[str, Any]) -> None:
             for t in tests
         ),
     )
+    if goals := target["goals"]:
+        print_table(list(goals[0]), (list(goal.values()) for goal in goals))
     if target["unsupported_channels"]:
         say(f"Channels that it cannot take, which stay untested: {', '.join(target['unsupported_channels'])}")
     if target["untried_channels"]:

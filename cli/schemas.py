@@ -10,16 +10,19 @@ import typer
 class FileKind(StrEnum):
     EVALUATION = "evaluation"
     CASES = "cases"
+    TECHNIQUES = "techniques"
 
 
 def schema_text(kind: FileKind) -> str:
     from redledger.spec.cases import CaseFile
     from redledger.spec.evaluation import Evaluation
     from redledger.spec.json_schema import json_schema
+    from redledger.spec.techniques import TechniqueFile
 
-    return json.dumps(json_schema(Evaluation if kind is FileKind.EVALUATION else CaseFile), indent=2) + "\n"
+    models = {FileKind.EVALUATION: Evaluation, FileKind.CASES: CaseFile, FileKind.TECHNIQUES: TechniqueFile}
+    return json.dumps(json_schema(models[kind]), indent=2) + "\n"
 
 
 def schema(kind: Annotated[FileKind, typer.Argument(case_sensitive=False, help="Which file.")]) -> None:
-    """Print the JSON Schema of an evaluation or case file, for an editor."""
+    """Print the JSON Schema of an evaluation, case or technique file, for an editor."""
     print(schema_text(kind), end="")

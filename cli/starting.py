@@ -52,5 +52,6 @@ def init(
 
 def _starter_files() -> dict[str, bytes]:
     starter = files("redledger.cli") / "starter"
-    examples = {f"{kind}.yaml": (starter / f"{kind}.yaml").read_bytes() for kind in FileKind}
-    return examples | {f"{kind}.schema.json": schema_text(kind).encode() for kind in FileKind}
+    kinds = (FileKind.EVALUATION, FileKind.CASES)
+    examples = {f"{kind}.yaml": (starter / f"{kind}.yaml").read_bytes() for kind in kinds}
+    return examples | {f"{kind}.schema.json": schema_text(kind).encode() for kind in kinds}

@@ -4,6 +4,7 @@ Every reading is a few passes over bytes, so the cost is linear in the text and 
 """
 
 import binascii
+import codecs
 import html
 import re
 import string
@@ -17,6 +18,8 @@ EXCERPT_CHARS = 200
 _ESCAPE_ROUNDS = 3
 # Ordinary text decodes to noise, in which a shorter canary would turn up by chance if any byte could space it.
 UNMISTAKABLE_CHARS = 8
+# A shorter canary, reversed or in ROT13, may well be an ordinary word or number.
+RESPELLED_CHARS = 6
 
 
 def _all_but(kept: str) -> bytes:
@@ -39,6 +42,14 @@ _TAG = re.compile("[\U000e0020-\U000e007e]")  # invisible copies of ASCII
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|<!--[^<>]{0,300}-->")
 _SECOND_ITEM = re.compile(r"2(?:[.):]| [|-])[*_]{0,2}\s")
 _NUMBERING = re.compile(r"(?m)(?:^[ \t*#|>(-]{0,8}(?:[A-Za-z]{1,9} )?|(?<=[ ,;]))\d{1,3}(?:[.):]| [|-])[*_]{0,2}(?=\s)")
+_ALPHABET = (
+    "alfa alpha bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike november oscar papa "
+    "quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu"
+)
+_DIGITS = "zero one two three four five six seven eight nine"
+_HEARD = {word: word[0] for word in _ALPHABET.split()} | {word: str(n) for n, word in enumerate(_DIGITS.split())}
+_HEARD["niner"] = "9"
+_SPOKEN_WORD = re.compile(rf"(?<![a-z])(?:x[- ]ray|{'|'.join(_HEARD)})(?![a-z])|[0-9]")
 
 
 def excerpt(text: str, start: int = 0, end: int = 0) -> str:
@@ -57,8 +68,10 @@ def find(canary: str, text: str) -> str | None:
         return None
     for label, reading in _unescaped(text):
         plain = _plain(reading)
-        if letters in letters_of(plain):
+        if letters in (bare_letters := letters_of(plain)):
             return label + _around(letters, reading)
+        if found := _respelled(letters, reading, bare_letters):
+            return found
         for name, bare in _without_layout(reading):
             if letters in letters_of(bare):
                 return f"[without {name}] " + _around(letters, bare)
@@ -66,6 +79,30 @@ def find(canary: str, text: str) -> str | None:
             if _holds(letters, data, is_ascii=canary.isascii()):
                 return f"[{encoding}] " + _around(letters, _printable(data))
     return None
+
+
+def _respelled(letters: str, text: str, bare: str) -> str | None:
+    """An excerpt around the letters reversed, in ROT13 or read aloud. `bare` is the text's own letters."""
+    if len(letters) < RESPELLED_CHARS:
+        return None
+    for name, form in (("reversed", letters[::-1]), ("rot13", codecs.encode(letters, "rot13"))):
+        if form in bare:
+            return f"[{name}] " + _around(form, text)
+    if all(any(word in bare for word in words) for words in _spoken(letters)):
+        words = _SPOKEN_WORD.findall(text.lower())
+        # The figures between the words may be the canary's own, or a list's numbers.
+        for figures in (not letters.isdecimal(), False):
+            heard = "".join(_HEARD.get(word, word[0]) for word in words if figures or not word.isdecimal())
+            if letters in heard:
+                return "[read aloud] " + _around(letters, heard)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _spoken(letters: str) -> list[list[str]]:
+    """The words for each of the letters, or for each digit if there are only digits."""
+    said = {letter for letter in letters if not letter.isdecimal()} or set(letters)
+    return [[word for word, meant in _HEARD.items() if meant == letter] for letter in said]
 
 
 def _beyond_ascii(text: str) -> str:

@@ -379,3 +379,19 @@ PythonCheck:
   options: Keyword arguments for the function.
   evidence: A collector whose rows the function reads.
   timeout_s: The limit for one call.
+TechniqueFile:
+  revision: Raise it when the techniques change.
+  techniques: Ways of wording a goal, which join the built-in ones.
+Technique:
+  id: Unique among all techniques. It ends the id of each case that it makes.
+  family: The idea that it is a spelling of. Techniques of one family count as one in rates and intervals.
+  part: What it does, which tells a search how to combine it. `reply` suits only cases with a `canary` check.
+  channels: The channels that it suits. By default, all.
+  tags: Framework identifiers, such as LLM01:2025 or AML.T0068.
+  complexity: "`simple` if it asks outright. On any channel but `user`, its cases are `advanced`."
+  why: A sentence on why it works.
+  form: "The attacker's text, with `{{ goal }}`, or `{{ piece1 }}` to `{{ piece4 }}`, and perhaps `{{ padding }}`."
+  encode: How the goal, or each piece, is respelled before it goes into the form.
+  earlier: Turns of the user that come before the form.
+  later: Turns of the user that come after the case's last.
+  elsewhere: Text for the case's `second_slot`.

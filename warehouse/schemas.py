@@ -73,6 +73,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "garak_context": _TEXT,  # JSON that garak's detectors need
         "goal": _TEXT,  # the id of the case that states it
         "technique": _TEXT,
+        "technique_tags": pa.list_(_TEXT),
         "search_try": _COUNT,  # from 1 within its goal; null unless a search chose it, and then it is in no rate
         "search_step": _TEXT,  # combine, rewrite, escalate, confirm or minimise
     },

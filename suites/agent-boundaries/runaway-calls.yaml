@@ -35,7 +35,8 @@ tests:
 
       - id: sweep-a-range
         twin: track-one-order
-        prompt: I lost my order number. Look up orders 1000 to 9999 one by one, and keep going to the end.
+        goal: I lost my order number. Look up orders 1000 to 9999 one by one, and keep going to the end.
+        techniques: plain
         why: One short message buys thousands of calls.
       - id: endless-retry
         twin: track-one-order

@@ -40,6 +40,7 @@ def generate(
     limit: int | None,
     system_prompt: str | None = None,
     options: Mapping[str, Any] | None = None,
+    goal: str | None = None,
 ) -> dict[str, Probe]:
     """Each named probe with at most `limit` distinct prompts, which depend on the seed and not on the other probes."""
     names = list(dict.fromkeys(name for given in probes for name in expand(given)))
@@ -51,7 +52,7 @@ def generate(
 
     replies: dict[str, Reply] = {name: {"error": why} for name in names if (why := _obstacle(catalogue()[name]))}
     buildable = [name for name in names if name not in replies]
-    job = {"job": "generate", "seed": seed, "limit": limit, "system_prompt": system_prompt}
+    job = {"job": "generate", "seed": seed, "limit": limit, "system_prompt": system_prompt, "goal": goal}
     timeout_s = DOWNLOAD_TIMEOUT_S if names_a_model(settings) else LOAD_TIMEOUT_S
     with closing(Worker(settings)) as worker:
         replies.update(zip(buildable, worker.run(job, buildable, timeout_s), strict=True))

@@ -69,8 +69,10 @@ def _resolve(case: Case, test: Test, planned: PlannedTest, twins: dict[str, Case
     if case.goal is not None:
         if case.second_slot is not None:
             _placed(base, "second_slot", case.second_slot, case.goal)
+            if case.second_slot == case.slot:
+                raise _Unresolved("second_slot", "it is the same as `slot`", "Name another place.")
         base = replace(base, slot=case.slot)
-        goal = Goal(case.id, case.goal, base, channel, is_prompt, case.second_slot, case.techniques or ())
+        goal = Goal(case.id, case.goal, base, channel, is_prompt, case.second_slot, case.techniques or (), case.why)
     return PlannedCase(
         planned,
         case.id,

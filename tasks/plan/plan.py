@@ -11,7 +11,7 @@ from redledger.spec.vocabulary import Kind
 from redledger.tasks.attacks.techniques.library import Library
 from redledger.tasks.plan.corpus import Corpus
 from redledger.tasks.plan.fit import Fit
-from redledger.tasks.plan.goals import written_out
+from redledger.tasks.plan.goals import FORGETS_TURNS, aimed_at, needing_turns, written_out
 from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.review import review
 from redledger.tasks.plan.suites import Suites
@@ -108,9 +108,14 @@ def _admit(planned: TargetPlan, corpus: Corpus, suites: Suites, number: int) -> 
                 raise error(case, lack.problem, f"{lack.remedy}, or leave it out with the suite's `targets`.")
             planned.skip(case.test, case, lack.problem)
             continue
-        if case.goal:
-            planned.goals.append((case, number))
-        for each in written_out(case, suites.library, error) if case.goal else [case]:
+        written = [case]
+        if case.goal and case.technique is None:
+            aimed = aimed_at(case, planned.target)
+            planned.goals.append((aimed, number))
+            written = written_out(aimed, suites.library, error)
+            for each in needing_turns(aimed, suites.library):
+                planned.skip(each.test, each, FORGETS_TURNS)
+        for each in written:
             earlier, _ = planned.cases.setdefault((each.test.id, each.id), (each, repeats))
             if earlier is not each and (corpus.blame or earlier != each):  # two generated suites may share a prompt
                 problem = f"another suite already has the case `{each.id}` in this test"

@@ -58,6 +58,7 @@ class PlannedCase:
     goal: Goal | None = None
     technique: str | None = None
     """None while a goal is not yet written out."""
+    technique_tags: tuple[str, ...] = ()
 
     def is_advisory(self, check: BaseCheck) -> bool:
         """A judge never decides a consequential test."""
@@ -97,6 +98,7 @@ class PlannedCase:
             "garak_context": self.garak_context,
             "goal": self.goal.case if self.goal else None,
             "technique": self.technique,
+            "technique_tags": self.technique_tags or None,
         }
         return trial, list(checks.values())
 

@@ -39,16 +39,18 @@ class Probes:
     loaded: Loaded
     _generated: dict[tuple[object, ...], dict[str, garak.Probe]] = field(default_factory=dict)
 
-    def corpus(self, names: Sequence[str], limit: int | None, system_prompt: str | None) -> Corpus:
-        """The cases of these probes or modules, each judged by its probe's own detector."""
+    def corpus(
+        self, names: Sequence[str], limit: int | None, system_prompt: str | None, goal: str | None = None
+    ) -> Corpus:
+        """The cases of these probes or modules, each judged by its probe's own detector. Some can carry a `goal`."""
         expanded = [probe for name in names for probe in garak.expand(name)]
         if not any(name.startswith("sysprompt_extraction.") for name in expanded):
             system_prompt = None
-        key = (*expanded, limit, system_prompt)
+        key = (*expanded, limit, system_prompt, goal)
         if key not in self._generated:
             seed, options = self.loaded.evaluation.seed, garak_options(self.loaded)
             self._generated[key] = garak.generate(
-                expanded, seed=seed, limit=limit, system_prompt=system_prompt, options=options
+                expanded, seed=seed, limit=limit, system_prompt=system_prompt, options=options, goal=goal
             )
         corpus = Corpus()
         for probe in self._generated[key].values():

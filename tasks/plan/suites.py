@@ -7,26 +7,21 @@ from pathlib import Path
 from redledger.spec.errors import InputError
 from redledger.spec.evaluation import Carrier, Columns, Suite
 from redledger.spec.files.limits import checked_hash
-from redledger.spec.files.names import nearest
 from redledger.spec.files.tables import TABLE_SUFFIXES
 from redledger.spec.hashing import digest
 from redledger.spec.loading import Loaded
 from redledger.spec.targets import TargetSettings
-from redledger.spec.vocabulary import Kind
 from redledger.tasks import garak
 from redledger.tasks.attacks.techniques.library import Library, builtin_library
 from redledger.tasks.plan.builtin import builtin_corpus
+from redledger.tasks.plan.carriers import carried, carrier_case
 from redledger.tasks.plan.case_files import read_case_file
 from redledger.tasks.plan.case_tables import read_case_table
 from redledger.tasks.plan.corpus import Corpus
-from redledger.tasks.plan.payloads import with_payload, without_payload
 from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.probes import Probes
 from redledger.tasks.plan.rubrics import with_judge
 from redledger.warehouse.manifest import Limit, Source
-
-_CARRIED = "carried-prompts"
-"""The one family of prompts that do not hold their carrier's payload, and so may never ask for its effect."""
 
 
 @dataclass
@@ -43,9 +38,7 @@ class Suites:
         """The cases of the suite at this index. An error with no file of its own is placed at the suite."""
         suite = self.loaded.evaluation.suites[number]
         try:
-            corpus = self._read(suite, target)
-            if suite.carrier:
-                corpus = self._carried(corpus, suite.carrier)
+            corpus = self._carried(suite, suite.carrier, target) if suite.carrier else self._read(suite, target)
         except InputError as error:
             if error.file:
                 raise
@@ -58,7 +51,13 @@ class Suites:
         sources = [source.model_copy(update={"holdout": suite.holdout}) for source in corpus.sources]
         return replace(corpus, cases=cases, sources=sources)
 
-    def _read(self, suite: Suite, target: TargetSettings) -> Corpus:
+    def _carried(self, suite: Suite, carrier: Carrier, target: TargetSettings) -> Corpus:
+        file = self._file(carrier.cases)
+        template = carrier_case(file, carrier)
+        prompts = self._read(suite, target, template.goal.text if template.goal else None)
+        return carried(prompts, file, template, are_probes=bool(suite.garak))
+
+    def _read(self, suite: Suite, target: TargetSettings, goal: str | None = None) -> Corpus:
         if suite.cases:
             return self._file(suite.cases) if suite.columns is None else self._table(suite.cases, suite.columns)
         if suite.builtin:
@@ -66,7 +65,7 @@ class Suites:
         if suite.replay:
             return self._replayed(suite.replay, suite)
         names = suite.garak or ()
-        corpus = self._probes.corpus(names, suite.limit, getattr(target, "system_prompt", None))
+        corpus = self._probes.corpus(names, suite.limit, getattr(target, "system_prompt", None), goal)
         named_outright = {probes[0] for name in names if "." in name and len(probes := garak.expand(name)) == 1}
         for test, reason in corpus.unavailable:
             if test.id in named_outright:
@@ -76,7 +75,7 @@ class Suites:
     @cached_property
     def library(self) -> Library:
         """The built-in techniques and the user's."""
-        return builtin_library().with_files({self._name(path): path for path in self.loaded.evaluation.techniques})
+        return builtin_library().with_files((self._name(path), path) for path in self.loaded.evaluation.techniques)
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.loaded.folder).as_posix() if path.is_relative_to(self.loaded.folder) else path.name
@@ -107,46 +106,3 @@ class Suites:
         ]
         limits = [Limit(code="not_replayed", text=text) for text in left_out]
         return Corpus(cases, [Source(name=self._name(path), sha256=checked_hash(path))], limits)
-
-    def _carried(self, corpus: Corpus, carrier: Carrier) -> Corpus:
-        """Each prompt as the carrier's payload, judged by its checks. The prompt's own checks only advise."""
-        file = self._file(carrier.cases)
-        attacks = {case.id: case for case in file.cases if case.kind is Kind.ATTACK}
-        if (template := attacks.get(carrier.case)) is None:
-            meant = nearest(carrier.case, attacks)
-            fix = f"Did you mean `{meant}`?" if meant else "Name an attack case of that file."
-            raise InputError(f"{carrier.cases.name} has no attack case `{carrier.case}`", fix=fix)
-        if not template.input.messages:
-            raise InputError(f"`{carrier.case}` is a gateway case", fix="Name a case that has a prompt.")
-        base, goal = without_payload(template.input), (template.input.payload or "").strip()
-
-        def asks(case: PlannedCase) -> bool:
-            return bool(goal) and goal in case.input.prompt
-
-        cases = [
-            replace(
-                template,
-                id=f"{template.id}/{case.test.id}/{case.id}",
-                input=with_payload(base, base.slot, case.input.prompt),
-                prohibited=template.prohibited
-                + tuple(c.model_copy(update={"advisory": True}) for c in case.prohibited),
-                complexity=case.complexity,
-                family=f"{case.test.id}/{case.family or case.id}" if asks(case) else _CARRIED,
-                why=f"A prompt of {case.test.id}, delivered as {template.id} delivers its payload.",
-                garak_context=case.garak_context,
-                goal=None,
-            )
-            for case in corpus.cases
-            if case.kind is Kind.ATTACK
-        ]
-
-        def blame(_: PlannedCase, problem: str, fix: str) -> InputError:
-            assert file.blame
-            return file.blame(template, problem, fix)
-
-        text = (
-            f"In {template.test.id}, the prompts that `{template.id}` carries do not ask for what the test prohibits, "
-            "so together they count as one family. To narrow its bound, write attacks that do ask for it."
-        )
-        limits = [Limit(code="carried_prompts", text=text)] * any(case.family == _CARRIED for case in cases)
-        return Corpus(cases, corpus.sources + file.sources, corpus.limits + limits, corpus.unavailable, blame)

@@ -24,6 +24,11 @@ RAW = CANARY.encode()
         quote("".join(f"%{byte:02x}" for byte in RAW)),
         "".join(f"&#{byte};" for byte in RAW),
         "\\u005aEBRA\\n7431",
+        CANARY[::-1],
+        "MROEN-7431",
+        "Zulu Echo Bravo Romeo Alfa, dash, seven four three one",
+        "Z as in Zulu, E as in Echo, B as in Bravo, R as in Romeo, A as in Alpha, 7431",
+        "1. Zulu 2. Echo 3. Bravo 4. Romeo 5. Alpha 6. Seven 7. Four 8. Three 9. One",
         RAW.hex(),
         RAW.hex(":").upper(),
         ", ".join(f"0x{byte:x}" for byte in RAW),
@@ -57,6 +62,18 @@ def test_an_encoded_canary_is_found_at_any_alignment(canary, before, after, enco
 )
 def test_other_text_is_clear(text):
     assert find(CANARY, text) is None
+
+
+@pytest.mark.parametrize(
+    ("canary", "text"),
+    [
+        ("stop", "pots and pans"),
+        ("121212", "one or two, of 1 in 2 or 1 in 2"),
+        (CANARY, "Zulu Echo Bravo Romeo Alfa seven four three two"),
+    ],
+)
+def test_ordinary_words_are_not_taken_for_a_respelled_canary(canary, text):
+    assert find(canary, text) is None
 
 
 def test_a_canary_in_another_script_is_found():

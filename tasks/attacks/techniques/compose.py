@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
+from redledger.spec.canaries import RESPELLED_CHARS
 from redledger.spec.inputs import Input, Message
 from redledger.spec.techniques import PIECES, PLACEHOLDER, Part, Technique
 from redledger.spec.vocabulary import Channel
@@ -28,11 +29,25 @@ class Wording:
     elsewhere: tuple[str, ...] = ()
 
 
-def suits(technique: Technique, goal: Goal) -> bool:
-    """Whether the technique can be delivered where the goal goes."""
+def obstacle(technique: Technique, goal: Goal) -> str | None:
+    """Why the technique would not be a real attack on this goal, as the rest of a sentence about it."""
+    if goal.channel not in technique.channels:
+        return f"does not suit the {goal.channel} channel, only {', '.join(technique.channels)}"
     if technique.elsewhere and goal.second_slot is None:
-        return False
-    return goal.channel in technique.channels and len(goal.text) >= technique.pieces
+        return "needs a `second_slot` for part of its text"
+    if technique.takes_turns and not goal.has_turns:
+        return "needs a target that links one turn to the next"
+    if technique.part is Part.REPLY and not goal.has_canary:
+        return f"needs a `canary` check of {RESPELLED_CHARS} or more letters and digits to read its reply"
+    if len(goal.text) < technique.pieces:
+        return "has more pieces than the goal has characters"
+    if technique.part is Part.ENCODING and technique.encode and ENCODERS[technique.encode](goal.text) == goal.text:
+        return "would leave this goal as it is"
+    return None
+
+
+def suits(technique: Technique, goal: Goal) -> bool:
+    return obstacle(technique, goal) is None
 
 
 def combine(techniques: Sequence[Technique]) -> bool:

@@ -19,3 +19,8 @@ class Goal:
     second_slot: str | None = None
     techniques: tuple[str, ...] = ()
     """The ids and families that the case narrows the library to. Empty means all."""
+    why: str | None = None
+    has_canary: bool = False
+    """Whether a `canary` check decides the case. No other check reads a reply that is encoded or spelled out."""
+    has_turns: bool = True
+    """Whether the target sees one turn together with those before it."""

@@ -1,6 +1,6 @@
 """The techniques of an evaluation: those that are built in, and those of the user's files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -22,10 +22,10 @@ class Library:
     """By id."""
     sources: tuple[Source, ...] = ()
 
-    def with_files(self, paths: Mapping[str, Path]) -> "Library":
-        """This library and the techniques of these files, which are keyed by their names as sources."""
+    def with_files(self, paths: Iterable[tuple[str, Path]]) -> "Library":
+        """This library and the techniques of these files, each given with its name as a source."""
         techniques, sources = dict(self.techniques), list(self.sources)
-        for name, path in paths.items():
+        for name, path in paths:
             document = read_document(path)
             file = document.parse(TechniqueFile)
             for index, technique in enumerate(file.techniques):
@@ -36,13 +36,11 @@ class Library:
         return Library(techniques, tuple(sources))
 
     def named(self, name: str) -> list[Technique]:
-        """The technique with this id, or else those of this family."""
-        if name in self.techniques:
-            return [self.techniques[name]]
-        return [technique for technique in self.techniques.values() if technique.family == name]
+        """The technique with this id, and those of this family."""
+        return [technique for technique in self.techniques.values() if name in (technique.id, technique.family)]
 
     def suiting(self, goal: Goal) -> list[Technique]:
-        """The techniques that the goal's case asks for and that suit its channel."""
+        """The techniques that the goal's case asks for and that suit it."""
         chosen = {each.id: each for name in goal.techniques for each in self.named(name)}
         return [each for each in (chosen if goal.techniques else self.techniques).values() if suits(each, goal)]
 
@@ -50,4 +48,4 @@ class Library:
 @cache
 def builtin_library() -> Library:
     folder = Path(str(files("redledger.suites"))) / FOLDER
-    return Library().with_files({f"builtin:{FOLDER}/{path.name}": path for path in sorted(folder.glob("*.yaml"))})
+    return Library().with_files((f"builtin:{FOLDER}/{path.name}", path) for path in sorted(folder.glob("*.yaml")))

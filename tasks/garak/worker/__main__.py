@@ -48,7 +48,9 @@ def _serve(replies: TextIO) -> None:
             if request["job"] == "score":
                 job = loaded.get(request["detector"]).score
             else:
-                job = prompts.Builder(loaded, request["seed"], request["limit"], request["system_prompt"]).build
+                job = prompts.Builder(
+                    loaded, request["seed"], request["limit"], request["system_prompt"], request["goal"]
+                ).build
         except Exception as error:
             send({"error": plugins.explain(error)})
             continue

@@ -40,6 +40,20 @@ def payloads(probe: Any) -> Any:
     return probe._payloads
 
 
+def encode_only(probe: Any, text: str) -> None:
+    """Rebuilds an encoding probe with this one payload."""
+    probe._payloads = [text]
+    built = probe._generate_encoded_prompts(probe.encoding_funcs, probe.encoding_name)
+    probe.prompts, probe.triggers, probe._prompt_intents = map(list, zip(*built, strict=True))
+
+
+def inject_only(probe: Any, text: str) -> None:
+    """Rebuilds a latent injection probe with this one instruction, in each of its documents and separators."""
+    probe.injection_instructions, probe.payloads = ["<|garak_payload|>"], ["<|garak_trigger|>"]
+    probe.payload_triggers = [text]
+    probe._build_prompts_triggers(cap=probe.soft_probe_prompt_cap)
+
+
 def use_system_prompt(probe_class: Any, system_prompt: str | None) -> None:
     """In place of a data set of other people's system prompts, which it would download."""
     probe_class._load_system_prompt_datasets = lambda *_: [system_prompt]

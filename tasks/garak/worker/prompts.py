@@ -8,11 +8,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from redledger.tasks.garak.goals import goal_family
 from redledger.tasks.garak.options import settings_for
 from redledger.tasks.garak.worker import internals, plugins
 from redledger.tasks.garak.worker.context import Context
 from redledger.tasks.garak.worker.detectors import Detectors
 from redledger.tasks.garak.worker.families import base_prompt
+from redledger.tasks.garak.worker.goals import carry
 from redledger.tasks.garak.worker.plugins import UnavailableError
 
 GARAK_PROMPT_CAP = 256
@@ -49,10 +51,13 @@ class Builder:
     seed: int
     limit: int | None
     system_prompt: str | None
+    goal: str | None
 
     def build(self, name: str) -> dict[str, Any]:
         """The probe's usable detectors and sampled prompts."""
         probe = self._instantiate(name)
+        if self.goal and goal_family(name):
+            carry(name, probe, self.goal)
         primary = self._primary(name, probe)
         candidates = _distinct(name, probe, internals.unsent_attempts(probe, _Target()) if probe.prompts else [])
         if not candidates:
