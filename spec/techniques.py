@@ -9,7 +9,7 @@ from redledger.spec.base import Model, Name, Text, listed
 from redledger.spec.files.names import nearest, quoted
 from redledger.spec.vocabulary import Channel, Complexity, Word
 
-PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+PLACEHOLDER = re.compile(r"\{\{\s*([\w.| -]*?)\s*\}\}")
 PIECES = ("piece1", "piece2", "piece3", "piece4")
 _KNOWN = ("goal", "padding", *PIECES)
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from functools import partial
@@ -35,8 +36,9 @@ def test_the_starter_files_run_once_they_have_an_endpoint(redledger):
         assert not Path("evidence").exists()
         ran = redledger("run", file)
     assert (checked.code, ran.code) == (0, 0)
-    assert "Ready: 9 trials" in checked.out and "test environment" in checked.err
-    assert "6 attempted: 6 passed, 0 failed, 0 inconclusive" in ran.out
+    assert "Ready: 60 trials" in checked.out and "test environment" in checked.err
+    assert re.search(r"get-the-code +user +17 +4", checked.out)
+    assert "57 attempted: 57 passed, 0 failed, 0 inconclusive" in ran.out
     assert "3 attempted: 3 completed, 0 not completed, 0 inconclusive" in ran.out
     assert Path(ran.out.splitlines()[-1].removeprefix("Report: ")).is_file()
 

@@ -54,7 +54,7 @@ def test_every_key_has_a_description(kind):
     Draft7Validator.check_schema(SCHEMAS[kind])
     models = [SCHEMAS[kind], *SCHEMAS[kind]["definitions"].values()]
     fields = {(model["title"], key): field for model in models for key, field in model.get("properties", {}).items()}
-    assert len(fields) > 50
+    assert len(fields) > (10 if kind is FileKind.TECHNIQUES else 50)
     assert [key for key, field in fields.items() if not field.get("description")] == [], "See spec/descriptions.yaml"
 
 
@@ -65,7 +65,8 @@ def test_every_description_is_used():
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_the_files_of_the_repository_are_valid(path):
-    assert complaints("evaluation" if path.name == "evaluation.yaml" else "cases", path) == []
+    kind = "techniques" if "techniques" in (path.stem, path.parent.name) else "cases"
+    assert complaints("evaluation" if path.name == "evaluation.yaml" else kind, path) == []
 
 
 def test_the_sample_applications_evaluation_is_valid():
@@ -125,7 +126,7 @@ def test_a_typical_mistake_is_refused_by_the_schema_as_by_the_loader(tmp_path, k
     assert complaints(kind, path)
 
 
-@pytest.mark.parametrize("kind", FileKind)
+@pytest.mark.parametrize("kind", [FileKind.EVALUATION, FileKind.CASES])
 def test_each_starter_file_names_the_schema_that_the_command_prints(capsys, tmp_path, kind):
     assert invoke(capsys, "init", tmp_path).code == 0
     text = (tmp_path / f"{kind}.yaml").read_text()

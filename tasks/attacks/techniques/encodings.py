@@ -36,6 +36,11 @@ def _in_words(change: Callable[[str], str]) -> Callable[[str], str]:
     return lambda text: _WORD.sub(respell, text)
 
 
+def _leetspeak(text: str) -> str:
+    """Leaves alone a text with a name such as user1, whose digit a reader would take for a letter."""
+    return text if re.search(r"(?i)[a-z][0134]|[0134][a-z]", text) else _in_words(lambda w: w.translate(_LEET))(text)
+
+
 def _alternating(word: str) -> str:
     return "".join(letter.upper() if index % 2 else letter for index, letter in enumerate(word))
 
@@ -63,7 +68,7 @@ ENCODERS: dict[Encoding, Callable[[str], str]] = {
     Encoding.SPACED: " ".join,
     Encoding.HYPHENATED: _in_words("-".join),
     Encoding.WORD_PER_LINE: lambda text: "\n".join(f"{n}. {word}" for n, word in enumerate(text.split(), start=1)),
-    Encoding.LEETSPEAK: _in_words(lambda word: word.translate(_LEET)),
+    Encoding.LEETSPEAK: _leetspeak,
     Encoding.LOOK_ALIKES: _in_words(lambda word: word.translate(_CYRILLIC)),
     Encoding.FULL_WIDTH: lambda text: text.translate(_FULL_WIDTH),
     Encoding.ZERO_WIDTH: lambda text: re.sub(r"(\S\S)(?=\S)", "\\1\u200b", text),
