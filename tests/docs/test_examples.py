@@ -21,6 +21,7 @@ from redledger.spec.json_schema import json_schema
 from redledger.spec.loading import load_evaluation
 from redledger.spec.mapping import read_mapping
 from redledger.spec.targets.http import HttpTarget
+from redledger.tasks.attacks.techniques.library import builtin_library
 from redledger.tasks.plan.case_files import read_case_file
 from redledger.tasks.plan.case_tables import read_case_table
 from redledger.warehouse.query import query
@@ -89,6 +90,8 @@ def load(block, path):
     part = typed(read_document(path).data)
     if "edition" in part:
         return read_framework(path)
+    if "revision" in part and "techniques" in part:
+        return builtin_library().with_files([("own", path)])
     if "scores" in part:
         return read_mapping(path)
     if "parameters" in part:
