@@ -10,18 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from redledger.cli import (
-    auditing,
-    comparing,
-    deriving,
-    minimizing,
-    reading,
-    running,
-    scheduling,
-    schemas,
-    starting,
-    techniques,
-)
+from redledger.cli import auditing, comparing, deriving, minimizing, reading, running, scheduling, schemas, starting
 from redledger.cli.interrupts import Interrupts
 from redledger.cli.terminal import complain
 from redledger.expectations import process as quality_process
@@ -29,12 +18,7 @@ from redledger.spec.errors import RedledgerError
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 4, 130
 _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Start": {
-        "demo": starting.demo,
-        "init": starting.init,
-        "schema": schemas.schema,
-        "techniques": techniques.techniques,
-    },
+    "Start": {"demo": starting.demo, "init": starting.init, "schema": schemas.schema},
     "Evaluate": {
         "check": running.check,
         "run": running.run,
