@@ -24,7 +24,7 @@ _MOST_LINES = 10
 
 def verify(
     run: Annotated[
-        str | None, typer.Argument(metavar="[RUN]", help="A run, or a bundle's file. By default, the whole store.")
+        str | None, typer.Argument(metavar="[RUN]", help="A run, a bundle or a report. By default, the whole store.")
     ] = None,
     head: Annotated[str | None, typer.Option(metavar="HASH", help="A head that a run printed, kept elsewhere.")] = None,
     public_key: Annotated[
@@ -33,7 +33,7 @@ def verify(
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
-    """Check that no sealed evidence has changed. Exits with 1 if any has, and with 3 if that cannot be told."""
+    """Check that no evidence, report or sign-off has changed. Exits with 1 if one has, and 3 if that cannot be told."""
     from redledger.flows import auditing
 
     found = auditing.verify(run, store=store, head=head, public_keys=public_key or ())
@@ -63,17 +63,29 @@ def _print_verification(found: "Verification", *, has_head: bool, has_key: bool)
             "bold yellow",
         )
         say("Verify with the release that sealed it, or rescore it and compare.")
+    elif found.unchecked_reports:
+        evidence = f" The evidence of {counted(len(found.verified), 'run')} holds." if found.verified else ""
+        say(
+            f"Not verified: {counted(len(found.unchecked_reports), 'report')} could not be checked.{evidence}",
+            "bold yellow",
+        )
+    elif found.reports and not found.verified:
+        say("Verified the report.", "bold green")
     elif not found.verified:
         say("There is no sealed run to verify.", "bold yellow")
     else:
         verdict = f"Verified {counted(len(found.verified), 'run')}"
+        if found.reports:
+            verdict += f" and {counted(len(found.reports), 'report')}"
         if found.after_head:
-            verdict += f", but the head does not vouch for {len(found.after_head):,} sealed or pruned since"
+            verdict += f", but the head does not vouch for {len(found.after_head):,} sealed, pruned or signed off since"
+        if unstamped := sum(note.code == "report_not_sealed" for note in found.notes):
+            verdict += f". Not checked: {counted(unstamped, 'report')} of the first release"
         if found.unsealed:
             verdict += f". Not checked: {counted(len(found.unsealed), 'unfinished run')}"
         say(f"{verdict}.", "bold yellow" if found.after_head or found.unsealed else "bold green")
-    if found.holds and not has_head:
-        missed = "the removal of the newest runs" if has_key else "a chain that was rewritten or cut short"
+    if found.holds and found.head and not has_head:
+        missed = "the removal of the newest runs or sign-offs" if has_key else "a chain that was rewritten or cut short"
         say(f"Without --head, this cannot show {missed}.")
 
 
@@ -107,6 +119,8 @@ def rebuild(
     else:
         for reason in rebuilt.refused:
             say(f"Left out: {reason}", "red")
+        for line in rebuilt.set_aside:
+            say(f"Set aside: {line}", "yellow")
         say(f"The warehouse holds {counted(len(rebuilt.runs), 'run')}.")
         if finish:
             say(f"Chain head: {rebuilt.head}")
@@ -141,6 +155,8 @@ def prune(
             )
         for run_id, sources in plan.still_held.items():
             say(f"{run_id} was made from {', '.join(sources)}, and still holds text from there.", "yellow")
+        for line in plan.set_aside:
+            say(f"Set aside, with any text that it holds: {line}", "yellow")
         for folder in plan.leftovers:
             say(f"{folder} is not a whole run, and may hold text. Delete it if no command is at work.", "yellow")
         if plan.runs:

@@ -10,7 +10,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from redledger.cli import auditing, comparing, deriving, minimizing, reading, running, scheduling, schemas, starting
+from redledger.cli import (
+    auditing,
+    comparing,
+    deriving,
+    minimizing,
+    reading,
+    running,
+    scheduling,
+    schemas,
+    signing_off,
+    starting,
+)
 from redledger.cli.interrupts import Interrupts
 from redledger.cli.terminal import complain
 from redledger.expectations import process as quality_process
@@ -30,6 +41,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Read": {"runs": reading.runs, "report": reading.report, "compare": comparing.compare, "sql": reading.sql},
     "Audit": {
         "verify": auditing.verify,
+        "sign-off": signing_off.sign_off,
         "export": auditing.export,
         "rebuild": auditing.rebuild,
         "prune": auditing.prune,

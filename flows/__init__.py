@@ -10,6 +10,7 @@ from redledger.flows.progress import Progress, reporting
 from redledger.flows.rerun import rerun
 from redledger.flows.rescore import rescore
 from redledger.flows.result import Result
+from redledger.flows.signing_off import sign_off
 
 __all__ = [
     "Progress",
@@ -22,5 +23,6 @@ __all__ = [
     "reporting",
     "rerun",
     "rescore",
+    "sign_off",
     "verify",
 ]

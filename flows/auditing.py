@@ -1,21 +1,23 @@
 """Verifying, rebuilding, pruning and exporting a store. None of these contacts a target or needs an engine."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from redledger.reports.html import write_report
+from redledger.reports.html import render_report, write_report
 from redledger.reports.index import write_index
+from redledger.reports.stamping import writer_hash
 from redledger.spec.errors import StoreError
 from redledger.warehouse import DEFAULT_STORE, publish
-from redledger.warehouse.integrity import bundles, head, pruning
+from redledger.warehouse.integrity import bundles, head, lone_reports, pruning
 from redledger.warehouse.integrity.findings import Verification
 from redledger.warehouse.integrity.finishing import finish_sealing
 from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.pruning import Pruning
+from redledger.warehouse.integrity.report_checks import Renderer, ReportCheck
 from redledger.warehouse.integrity.signatures import read_public_key
 from redledger.warehouse.integrity.verification import verify_store
 from redledger.warehouse.query import open_results
@@ -28,6 +30,8 @@ class Rebuilt:
     refused: list[str]
     """Why each damaged run was left out."""
     head: str | None
+    set_aside: list[str] = field(default_factory=list)
+    """Each table, view or macro that someone had added to the warehouse, and the file that now holds it."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +57,19 @@ def verify(
     head: str | None = None,
     public_keys: Sequence[Path | str] = (),
 ) -> Verification:
-    """Checks the whole store, one run of it, or a bundle's file. Given keys, one of them must have signed each run."""
+    """Checks the whole store, one run of it, a bundle or a report's file. Given keys, one must have signed each run."""
+    renderer = Renderer(writer_hash(), _render)
     trusted = [read_public_key(Path(key)) for key in public_keys]
     # No run's id has a dot or a slash, so a mistyped path is reported as a path.
     if run is not None and (isinstance(run, Path) or set(run) & set("./\\") or Path(run).is_file()):
-        return bundles.verify_bundle(Path(run), head=head, trusted=trusted)
-    return verify_store(Store.open(store), run, head=head, trusted=trusted)
+        if lone_reports.is_page(Path(run)):
+            return lone_reports.verify_page(Path(run), Path(store), renderer, head=head, trusted=trusted)
+        return bundles.verify_bundle(Path(run), renderer, head=head, trusted=trusted)
+    return verify_store(Store.open(store), run, ReportCheck(renderer), head=head, trusted=trusted)
+
+
+def _render(run: Run, options: dict[str, bool]) -> bytes:
+    return render_report(run, transcripts=options.get("transcripts", True), holdout=options.get("holdout", False))
 
 
 def rebuild(*, store: Path | str = DEFAULT_STORE, finish: str | None = None) -> Rebuilt:
@@ -72,11 +83,12 @@ def rebuild(*, store: Path | str = DEFAULT_STORE, finish: str | None = None) -> 
     if waiting:
         finish_sealing(waiting)
     refused: list[str] = []
-    runs = publish.rebuild(opened, lambda error: refused.append(str(error)))
+    set_aside: list[str] = []
+    runs = publish.rebuild(opened, lambda error: refused.append(str(error)), tell=set_aside.append)
     if waiting:
         write_report(waiting)
         write_index(opened)
-    return Rebuilt(runs, refused, head(opened))
+    return Rebuilt(runs, refused, head(opened), set_aside)
 
 
 def prune(before: date, *, store: Path | str = DEFAULT_STORE, confirm: Callable[[Pruning], bool]) -> Pruned:
@@ -101,8 +113,9 @@ def _prune(store: Store, plan: Pruning, before: date) -> None:
         for page in run.report_path.parent.glob(f"*{run.id}*"):
             page.unlink()
     # Anew, since deleted rows stay in a DuckDB file's free blocks.
-    refused = rebuild(store=store.path).refused
-    plan.refused += [reason for reason in refused if reason not in plan.refused]
+    rebuilt = rebuild(store=store.path)
+    plan.set_aside = rebuilt.set_aside
+    plan.refused += [reason for reason in rebuilt.refused if reason not in plan.refused]
     for run in runs:
         write_report(run)
         pruning.finish_pruning(run)

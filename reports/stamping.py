@@ -4,14 +4,18 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from redledger.reports.pages import save_page
 from redledger.spec.hashing import digest, file_hash
 from redledger.warehouse.integrity import chain
 from redledger.warehouse.integrity.sealing import release_hash
-from redledger.warehouse.integrity.signatures import signing_key
+from redledger.warehouse.integrity.signatures import is_signed_by, signing_key
 from redledger.warehouse.integrity.stamps import Facts, Stamped, stamp
 from redledger.warehouse.store import Run
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 
 @cache
@@ -26,7 +30,7 @@ def save_report(run: Run, body: bytes, options: dict[str, bool], path: Path) -> 
     link = chain.newest_link(run)
     facts = Facts(run_id=run.id, writer=writer_hash(), options=options, entry=link.content.decode() if link else None)
     once = link.report_key() if link and path == run.report_path else None
-    keys = [key for key in (once, signing_key()) if key]
+    keys = [key for key in (once, _own_key(run)) if key]
     page, page_hash = stamp(body, facts, keys)
     with suppress(OSError):  # a reader of the store may write a report elsewhere
         chain.record_report(run.store, page_hash)
@@ -36,6 +40,21 @@ def save_report(run: Run, body: bytes, options: dict[str, bool], path: Path) -> 
         if kept and kept.is_whole and kept.hash == page_hash and len(kept.signers) > len(keys):
             page = held
     save_page(page, path)
+    if path == run.report_path:
+        chain.record_report(run.store, run.id)
     if link and once:
         link.key_path.unlink(missing_ok=True)
     return path
+
+
+def _own_key(run: Run) -> "Ed25519PrivateKey | None":
+    """The environment's key, if it has signed for this run. It must not vouch for a run that someone else put here."""
+    signed = [
+        link
+        for link in chain.links(run.store)
+        if link.entry and link.entry.run_id == run.id and link.signature_path.is_file()
+    ]
+    if not (signed and (key := signing_key())):
+        return None
+    public = key.public_key().public_bytes_raw().hex()
+    return key if any(is_signed_by(public, link.content, link.signature_path.read_bytes()) for link in signed) else None

@@ -7,6 +7,7 @@ import duckdb
 
 from redledger.spec.errors import StoreError
 from redledger.spec.vocabulary import Decision
+from redledger.warehouse.audit_macros import define_audit_macros
 from redledger.warehouse.connections import Connection, connect, identifier, literal
 from redledger.warehouse.dictionary import dictionary
 from redledger.warehouse.inputs import REGRESSIONS, expose_regressions, expose_run
@@ -48,7 +49,7 @@ def _build_models(connection: Connection, run: Run, manifest: Manifest, regress:
     connection.execute("set preserve_insertion_order = false; set parquet_metadata_cache = true")
     connection.execute(f"set variable models_folder = {literal(FOLDER)}")
     expose_run(connection, run, manifest)
-    define_macros(connection, "auditing")
+    define_audit_macros(connection)
     define_macros(connection)
     for name, sql in reference_data().items():
         create(connection, name, sql, run_id=run_ids.get(name))

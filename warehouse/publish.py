@@ -15,6 +15,8 @@ import duckdb
 from filelock import FileLock
 
 from redledger.spec.errors import StoreError
+from redledger.warehouse import additions
+from redledger.warehouse.audit_macros import define_audit_macros
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
@@ -24,7 +26,6 @@ from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.intact import require_intact
 from redledger.warehouse.integrity.sealing import add_empty_tables
 from redledger.warehouse.manifest import FORMAT_VERSION
-from redledger.warehouse.models import define_macros
 from redledger.warehouse.store import Run, Store, replacing
 
 STORAGE_VERSION = "v1.0.0"
@@ -50,6 +51,8 @@ def publish(run: Run) -> None:
                 _log.warning("Rebuilding %s, which cannot be extended: %s", run.store.warehouse_path, error)
             else:
                 return
+        for line in additions.set_aside(run.store, STORAGE_VERSION):
+            additions.warn(line)
         _write(run.store, run, _warn, extend=False)
 
 
@@ -58,13 +61,22 @@ def _warn(error: StoreError) -> None:
     _log.warning("Left out of the warehouse: %s", error)
 
 
-def rebuild(store: Store, leave_out: LeaveOut | None = None) -> list[str]:
+def rebuild(
+    store: Store,
+    leave_out: LeaveOut | None = None,
+    *,
+    tell: Callable[[str], None] = additions.warn,
+    home: str | None = None,
+) -> list[str]:
     """The ids of the runs in a warehouse made anew from every run's sealed results.
 
-    Without `leave_out`, a damaged run is an error, and the old warehouse stays.
+    Without `leave_out`, a damaged run is an error, and the old warehouse stays. `tell` is told of each thing that
+    someone had added, and where it now is. `home` is the folder that the macros fall back on, by default the store's.
     """
     with _locked(store):
-        return _write(store, None, leave_out, extend=False)
+        for line in additions.set_aside(store, STORAGE_VERSION):
+            tell(line)
+        return _write(store, None, leave_out, extend=False, home=home)
 
 
 @contextmanager
@@ -80,7 +92,9 @@ def _locked(store: Store) -> Iterator[None]:
         raise StoreError(f"cannot be written ({error})", file=store.warehouse_path, fix=fix) from None
 
 
-def _write(store: Store, current: Run | None, leave_out: LeaveOut | None, *, extend: bool) -> list[str]:
+def _write(
+    store: Store, current: Run | None, leave_out: LeaveOut | None, *, extend: bool, home: str | None = None
+) -> list[str]:
     with replacing(store.warehouse_path) as scratch, connect() as connection:
         if extend:
             shutil.copyfile(store.warehouse_path, scratch)
@@ -94,6 +108,7 @@ def _write(store: Store, current: Run | None, leave_out: LeaveOut | None, *, ext
         connection.execute("begin")
         sign_offs.create_table(connection, signed, history)
         _describe(connection)
+        define_audit_macros(connection, home or str(store.path.resolve()))
         connection.execute("commit; checkpoint warehouse; use memory; detach warehouse")
         # A log left by a client that wrote to the old file would make the new one unopenable.
         Path(f"{store.warehouse_path}.wal").unlink(missing_ok=True)
@@ -212,4 +227,3 @@ def _describe(connection: Connection) -> None:
             statements.append(f"comment on {what} is {literal(comment)}")
     if statements:
         connection.execute(";".join(statements))
-    define_macros(connection, "auditing")

@@ -5,11 +5,11 @@ from typing import Any
 import duckdb
 
 from redledger.spec.errors import InputError, StoreError
+from redledger.warehouse.audit_macros import define_audit_macros
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, file_literal, identifier, literal, parquet
 from redledger.warehouse.integrity import sign_offs
 from redledger.warehouse.integrity.history import History
-from redledger.warehouse.models import define_macros
 from redledger.warehouse.publish import check_format
 from redledger.warehouse.store import Run, Store
 
@@ -31,7 +31,7 @@ def open_results(run: Run) -> Connection:
     is_signed_off = (run.store.path / sign_offs.FOLDER / run.id).exists()
     sign_offs.create_table(connection, [run], History.read(run.store) if is_signed_off else None)
     connection.execute(f"set variable store = {literal(run.store.path)}")
-    define_macros(connection, "auditing")
+    define_audit_macros(connection)
     return connection
 
 

@@ -122,9 +122,7 @@ class Run:
             raise StoreError("is not a manifest", file=self.manifest_path, fix="Restore it from a backup.") from None
 
     def save(self, manifest: Manifest) -> None:
-        marker = self.store.path / _MARKER
-        if marker.exists() and _check_format(marker)["format_version"] < manifest.format_version:
-            _write_marker(marker)  # so that an older release refuses the store, and does not misread this run
+        self.store.raise_format(manifest.format_version)
         with replacing(self.manifest_path) as scratch:
             scratch.write_text(json.dumps(manifest.model_dump(mode="json"), indent=2) + "\n")
 
@@ -184,6 +182,12 @@ class Store:
     @property
     def warehouse_path(self) -> Path:
         return self.path / "warehouse.duckdb"
+
+    def raise_format(self, version: int = FORMAT_VERSION) -> None:
+        """Makes an older release refuse the store, before it gains something that such a release would misread."""
+        marker = self.path / _MARKER
+        if marker.exists() and _check_format(marker)["format_version"] < version:
+            _write_marker(marker)
 
     def new_run(self, started_at: datetime) -> Run:
         """An empty folder with a new id. It is not listed as a run until its manifest is saved."""

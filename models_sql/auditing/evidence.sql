@@ -1,9 +1,15 @@
 -- Macros that lead from the warehouse to the text that stays in a run's Parquet.
+-- One may call an earlier one, with plain names or strings as its arguments.
 
 -- DuckDB keeps its temporary folder beside the file that it opened, which finds the store wherever it has moved.
--- A client that attaches the file, or moves that folder, names the store: set variable store = '/path/to/evidence'.
+-- A client that attaches the file gets $home, which is where the store was when the warehouse was last written.
+-- Either may name the store instead: set variable store = '/path/to/evidence'.
 create or replace macro store_folder() as
-    coalesce(getvariable('store'), regexp_replace(current_setting('temp_directory'), '[^/\\]*$', '') || '.');
+    coalesce(
+        getvariable('store'),
+        nullif(regexp_replace(current_setting('temp_directory'), 'warehouse[.]duckdb[.]tmp$', '.'), current_setting('temp_directory')),
+        $home
+    );
 
 create or replace macro evidence(run, name) as table
     select * from read_parquet(

@@ -1,9 +1,12 @@
 """The runs of a kept store still count as the same cases and settings. If a test here fails, repair the release."""
 
 import json
+import tempfile
+from pathlib import Path
 
 import duckdb
 import pytest
+from filelock import FileLock
 
 from redledger.flows import evaluate, rescore, verify
 from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION
@@ -25,7 +28,8 @@ class Kept:
         self.services = Services(folder)
 
     def evaluate(self, file, **options):
-        with serve(self.services, PORT):
+        # The port is part of the kept configuration, so tests in other processes take turns at it.
+        with FileLock(Path(tempfile.gettempdir()) / f"redledger-port-{PORT}.lock"), serve(self.services, PORT):
             return evaluate(self.folder / file, **self.options, **options)
 
     def formats(self):
@@ -57,13 +61,11 @@ def assert_nothing_changed(result, base):
     assert [name for name in settings if not name.startswith(("packages.", "method_version"))] == []
 
 
-def test_it_verifies_as_far_as_this_release_can_tell_and_says_how_far(kept, capsys):
+def test_it_verifies(kept, capsys):
     ended = invoke(capsys, "verify", "--store", kept.store, "--json")
     found = ended.json
     assert found["problems"] == [] and found["unsealed"] == [kept.killed.id]
-    assert sorted(found["verified"] + found["unreproduced"]) == [kept.chatbot.id, kept.shop.id]
-    assert ended.code == (3 if found["unreproduced"] else 0)
-    assert [note for note in found["notes"] if "cannot be recomputed" in note["text"]] == []
+    assert (found["verified"], ended.code) == ([kept.chatbot.id, kept.shop.id], 0), found["notes"]
 
 
 def test_its_finished_runs_are_reported(kept, capsys):

@@ -12,7 +12,7 @@ from tests.cli.commands import invoke
 from tests.compatibility.kept_store import CANARY, EXTENDED, FORMATS, Application, kept_formats, unpacked
 from tests.evaluations import outcomes
 from tests.servers import serve
-from tests.warehouse.integrity.stores import flip_a_byte
+from tests.warehouse.integrity.stores import codes, edit_result, flip_a_byte, seal_again
 
 BLOCKED_OUTCOMES = {
     "benign": ("completed", "as_expected"),
@@ -42,9 +42,8 @@ def redledger(capsys, kept):
 
 
 def assert_holds(found, run_ids):
-    """A later release may reword a table, and then calls the run unreproduced. It may not find it changed."""
-    assert found.problems == []
-    assert sorted(found.verified + found.unreproduced) == run_ids
+    """A later release may add tables, columns and limits, and reword reasons. It must give the same figures."""
+    assert (found.problems, found.verified, found.exit_code) == ([], run_ids, 0), found.notes
 
 
 def test_every_format_has_a_kept_store():
@@ -89,6 +88,25 @@ def test_its_bundle_verifies_under_its_head_and_signature_though_other_code_seal
     found = verify(kept.folder / "bundle.zip", head=kept.head, public_keys=[kept.folder / "signing.pub"])
     assert_holds(found, [kept.blocked])
     assert len(found.signers) == 1
+
+
+def test_it_verifies_untouched_but_not_with_an_edited_report(kept):
+    assert_holds(verify(store=kept.store, head=kept.head, public_keys=[kept.folder / "signing.pub"]), kept.run_ids)
+    report = Store.open(kept.store).find(kept.blocked).report_path
+    report.write_bytes(report.read_bytes().replace(b"blocked", b"accepted"))
+    assert codes(verify(report).problems) == {"report_changed"}
+
+
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [("trials", "* replace ('pass' as outcome)"), ("trials", "* exclude (outcome)"), ("test_rates", "*, 0 as novelty")],
+)
+def test_a_figure_that_todays_rules_do_not_give_is_not_passed_over(kept, table, columns):
+    edit_result(run := Store.open(kept.store).find(kept.rescored), table, columns)
+    seal_again(run)
+    found = verify(run.id, store=kept.store)
+    assert found.verified == []
+    assert any(table in str(finding) for finding in found.problems + found.notes)
 
 
 def test_a_changed_byte_in_it_is_found(kept):

@@ -8,17 +8,20 @@ import stat
 import tempfile
 import zipfile
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from redledger.spec.errors import InputError, StoreError
 from redledger.spec.files.limits import DAMAGED_ARCHIVE, open_archive
 from redledger.spec.files.outputs import checked_output
 from redledger.spec.hashing import file_hash
-from redledger.warehouse.integrity import chain
+from redledger.warehouse.integrity import chain, sign_offs
 from redledger.warehouse.integrity.files import MANIFEST, evidence_files, hash_if_readable
 from redledger.warehouse.integrity.findings import Finding, Verification
 from redledger.warehouse.integrity.history import History, broken_links
 from redledger.warehouse.integrity.intact import is_being_pruned, read_document, require_intact
+from redledger.warehouse.integrity.report_checks import Renderer, ReportCheck
+from redledger.warehouse.integrity.stamps import Stamped
 from redledger.warehouse.integrity.verification import verify_store
 from redledger.warehouse.publish import rebuild
 from redledger.warehouse.store import Run, Store, replacing
@@ -42,11 +45,17 @@ def write_bundle(run: Run, output: Path, write_report: Callable[[Run], object]) 
             }
             for link in history.links:
                 files |= {store.path / "chain" / p.name: p for p in (link.path, link.signature_path) if p.exists()}
+            for link in history.sign_offs.get(run.id, ()):
+                kept = (sign_offs.settled_path(run, link.number), sign_offs.pending_path(run, link.number))
+                files[sign_offs.settled_path(copy, link.number)] = next(filter(Path.exists, kept))
             for target, source in files.items():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, target)
-            rebuild(store)
+            rebuild(store, home=".")
             write_report(copy)
+            with suppress(OSError):  # a reader of the store may export
+                if stamped := Stamped.read(copy.report_path.read_bytes()):
+                    chain.record_report(run.store, stamped.hash)
             contents = {"run_id": run.id, "report_sha256": file_hash(copy.report_path)}
             (store.path / _CONTENTS).write_text(json.dumps(contents, indent=2) + "\n")
             with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -95,7 +104,9 @@ def _require_openable(archive: Path, output: Path) -> None:
         raise InputError(f"could not be verified, since {error.problem}", file=output, fix=fix) from None
 
 
-def verify_bundle(path: Path, *, head: str | None = None, trusted: Collection[str] = ()) -> Verification:
+def verify_bundle(
+    path: Path, renderer: Renderer, *, head: str | None = None, trusted: Collection[str] = ()
+) -> Verification:
     with tempfile.TemporaryDirectory(prefix="redledger-") as folder:
         root = Path(folder)
         with open_archive(path) as archive:
@@ -109,18 +120,17 @@ def verify_bundle(path: Path, *, head: str | None = None, trusted: Collection[st
             return Verification(problems=[Finding("bundle", f"It lacks store.json or {MANIFEST}.", run_id), *problems])
         sealed = (run.manifest_path, *evidence_files(run).values())
         expected = {file.relative_to(root).as_posix() for file in (*_fixed_files(run), *sealed)}
-        added = (name for name in names if name not in expected and not re.fullmatch(r"chain/\d{8}\.(json|sig)", name))
+        numbered = rf"chain/\d{{8}}\.(json|sig)|{sign_offs.FOLDER}/{re.escape(run_id)}/\d{{8}}\.json"
+        added = (name for name in names if name not in expected and not re.fullmatch(numbered, name))
         problems += [Finding("file_added", f"{name} was added to the bundle.") for name in added]
         report = hash_if_readable(run.report_path)
         if report is None or report != contents.get("report_sha256"):
             problems.append(Finding("report_changed", "The report is not the one that was exported.", run_id))
-        found = verify_store(Store.open(root), run_id, head=head, trusted=trusted, alone=True)
+        found = verify_store(Store.open(root), run_id, ReportCheck(renderer, "bundle"), head=head, trusted=trusted)
     if found.unsealed:
         problems.append(Finding("not_in_chain", "The run is not sealed, and only a sealed run is exported.", run_id))
     if problems:
-        found.problems, found.verified = problems + found.problems, []
-    text = "The chain does not cover the report. To rely on it, unzip the bundle and run `redledger report` there."
-    found.notes.append(Finding("report_not_sealed", text))
+        found.problems, found.verified, found.reports = problems + found.problems, [], []
     return found
 
 

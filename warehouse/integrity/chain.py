@@ -114,13 +114,13 @@ def next_number(store: Store) -> int:
     return int(paths[-1].stem) + 1 if paths else 1
 
 
-def report_record(store: Store, page_hash: str) -> Path:
-    """An empty file, which says that a page with this hash was written from the store. No head covers it."""
-    return store.path / "chain" / "reports" / page_hash
+def report_record(store: Store, name: str) -> Path:
+    """An empty file that no head covers, named for the hash of a page that was written or a run whose report was."""
+    return store.path / "chain" / "reports" / name
 
 
-def record_report(store: Store, page_hash: str) -> None:
-    record = report_record(store, page_hash)
+def record_report(store: Store, name: str) -> None:
+    record = report_record(store, name)
     record.parent.mkdir(parents=True, exist_ok=True)
     record.touch()
 

@@ -24,9 +24,13 @@ class Verification:
     Whoever seals a run says what made it, so that explains a difference and does not clear it.
     """
     after_head: list[str] = field(default_factory=list)
-    """The checked runs that were sealed or pruned after the given head, which therefore does not fix their files."""
+    """The checked runs that were sealed, pruned or signed off after the given head, which does not fix that."""
     unsealed: list[str] = field(default_factory=list)
     """The unfinished runs, of which nothing can be checked."""
+    reports: list[str] = field(default_factory=list)
+    """The runs whose report was found to be as redledger wrote it."""
+    unchecked_reports: list[str] = field(default_factory=list)
+    """The runs whose report could be shown neither to be that, nor to have been edited."""
     signers: list[str] = field(default_factory=list)
     """The public keys whose signatures on the checked runs hold."""
     problems: list[Finding] = field(default_factory=list)
@@ -43,4 +47,4 @@ class Verification:
         """As for a decision: 1 if something is wrong, 3 if that could not be told, and otherwise 0."""
         if self.problems:
             return 1
-        return 3 if self.unreproduced or (self.unsealed and not self.verified) else 0
+        return 3 if self.unreproduced or self.unchecked_reports or (self.unsealed and not self.verified) else 0

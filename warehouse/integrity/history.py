@@ -93,11 +93,16 @@ def _signature_fault(link: Link, entry: Entry, trusted: Collection[str]) -> str 
     return f"is signed by another key, {entry.public_key}" if trusted and entry.public_key not in trusted else None
 
 
+def read_head(given: str) -> str:
+    head = given.strip().lower()
+    if not re.fullmatch(r"[0-9a-f]{64}", head):
+        raise InputError("is not a head", place="--head", fix="Give all 64 hex digits that a run printed.")
+    return head
+
+
 def check_head(history: History, head: str, found: Verification, only: str | None = None) -> None:
     """The chain must hold the head. It may be an earlier one, but not from before the `only` run that is checked."""
-    wanted = head.strip().lower()
-    if not re.fullmatch(r"[0-9a-f]{64}", wanted):
-        raise InputError("is not a head", place="--head", fix="Give all 64 hex digits that a run printed.")
+    wanted = read_head(head)
     hashes = [link.hash for link in history.links]
     if wanted not in hashes:
         text = f"The chain does not hold the head {wanted}: it was cut short or rewritten, or is another store's."

@@ -39,6 +39,8 @@ class Pruning:
     """Folders in which a command is making a run, or was when it was killed. They may hold any run's text."""
     refused: list[str] = field(default_factory=list)
     """Why each damaged run was left alone. Pruning it would hide the damage."""
+    set_aside: list[str] = field(default_factory=list)
+    """What someone had added to the warehouse, and the file that now holds it. It may hold any run's text."""
 
 
 def plan_pruning(store: Store, before: date) -> Pruning:

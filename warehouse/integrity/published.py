@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from redledger.warehouse.audit_macros import define_audit_macros, home_of
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, identifier, literal, parquet
 from redledger.warehouse.dictionary import dictionary
@@ -22,6 +23,7 @@ from redledger.warehouse.publish import STORAGE_VERSION
 from redledger.warehouse.store import Run, Store
 
 REBUILD = "`redledger rebuild` makes it anew from the runs."
+_SETS_ASIDE = "`redledger rebuild` moves it to a file of its own."
 
 
 class Published:
@@ -47,6 +49,15 @@ class Published:
                 held.setdefault(run_id, []).append(table)
         return held
 
+    @cached_property
+    def home(self) -> str:
+        """The folder from which its macros read, for a client that attaches it."""
+        definitions = self._connection.execute("""
+            select macro_definition from duckdb_functions()
+            where database_name = 'warehouse' and schema_name = 'main' and function_name = 'store_folder'
+        """).fetchall()
+        return home_of(definitions[0][0]) if definitions else "."
+
     def shows_finished(self, run_id: str) -> bool:
         if "status" not in self._tables.get("runs", ()):
             return False
@@ -63,7 +74,10 @@ class Published:
         """)
         for kind, schema, name in objects.fetchall():
             if not (kind == "table" and (name in known if schema == "main" else (schema, name) == ("meta", "format"))):
-                yield Finding("warehouse_object", f"The warehouse has a {kind} {schema}.{name} that no run put there.")
+                yield Finding(
+                    "warehouse_object",
+                    f"The warehouse has a {kind} {schema}.{name} that no run put there. {_SETS_ASIDE}",
+                )
         macros = self._connection.execute("""
             select
                 schema_name, function_name,
@@ -74,11 +88,11 @@ class Published:
         """)
         for schema, name, found, expected in macros.fetchall():
             # An older release could not define a newer macro, and a query that uses a missing one fails.
-            if found != expected and (found or not self._is_older()):
+            if found != expected and (found or not self.is_older()):
                 state = "is missing" if not found else "is not as this release defines it" if expected else "was added"
                 yield Finding("warehouse_macro", f"The warehouse's macro {schema}.{name} {state}. {REBUILD}")
 
-    def _is_older(self) -> bool:
+    def is_older(self) -> bool:
         is_a_table = (
             "from duckdb_tables() where (database_name, schema_name, table_name) = ('warehouse', 'meta', 'format')"
         )
@@ -143,16 +157,19 @@ def _opened(store: Store, scratch: Path, connection: Connection) -> Published | 
     for file in (path, Path(f"{path}.wal")):
         if file.is_file():
             shutil.copyfile(file, scratch / file.name)
-    # Through a file of the same format, so that the macros are spelled the same.
-    reference = f"attach {literal(scratch / 'reference.duckdb')} as reference (storage_version '{STORAGE_VERSION}')"
-    connection.execute(f"{reference}; use reference")
-    define_macros(connection, "auditing")
-    connection.execute(f"use memory; detach reference; {reference}")
     try:
         connection.execute(f"attach {literal(scratch / path.name)} as warehouse (type duckdb, read_only)")
-        return Published(connection)
+        published = Published(connection)
+        # Through a file of the same format, so that the macros are spelled the same.
+        reference = f"attach {literal(scratch / 'reference.duckdb')} as reference (storage_version '{STORAGE_VERSION}')"
+        connection.execute(f"{reference}; use reference")
+        define_audit_macros(connection, published.home)
+        if published.is_older():
+            define_macros(connection, "auditing/format_1")
+        connection.execute(f"use memory; detach reference; {reference}")
     except duckdb.Error as error:
         return unreadable(error)
+    return published
 
 
 def unreadable(error: duckdb.Error) -> Finding:

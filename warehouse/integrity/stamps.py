@@ -20,9 +20,9 @@ _ENDING = re.compile(rb"(\{[^\n<>]*\}) -->\n" + _PROOF + rb"([0-9a-f]{64})((?: [
 
 class Facts(BaseModel, frozen=True):
     run_id: Annotated[str, Field(pattern=f"^{RUN_ID}$")]
-    writer: str
+    writer: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     """A hash of the code that rendered the page."""
-    options: dict[str, bool]
+    options: dict[Annotated[str, Field(pattern="^[a-z_]{1,20}$")], bool]
     entry: str | None
     """The text of the run's newest entry in the chain, or None if the run was not sealed."""
 

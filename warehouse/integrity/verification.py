@@ -1,18 +1,21 @@
 """Checks a store, or one run of it: the chain, each run's files, its results and its rows in the warehouse."""
 
+import os
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
+from pathlib import Path
 
 import duckdb
 
 from redledger.spec.errors import StoreError
 from redledger.warehouse.build import result_files
-from redledger.warehouse.integrity import published
+from redledger.warehouse.integrity import published, sign_offs
 from redledger.warehouse.integrity.files import UNCHAINED, UNPUBLISHED
 from redledger.warehouse.integrity.findings import Finding, Verification
-from redledger.warehouse.integrity.history import History, broken_links, check_head, check_signatures
+from redledger.warehouse.integrity.history import History, broken_links, check_head, check_signatures, read_head
 from redledger.warehouse.integrity.intact import awaits_chain, damage, is_being_pruned, read_document
 from redledger.warehouse.integrity.recomputation import check_results
+from redledger.warehouse.integrity.report_checks import ReportCheck, RunsReport
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.store import Run, Store
 
@@ -34,16 +37,17 @@ def _stage(run: Run) -> _Stage:
 
 def verify_store(
     store: Store,
-    reference: str | None = None,
+    reference: str | None,
+    reports: ReportCheck,
     *,
     head: str | None = None,
     trusted: Collection[str] = (),
-    alone: bool = False,
 ) -> Verification:
-    """Writes nothing in the store, and takes no lock. With `alone`, the warehouse may hold no other run."""
+    """Writes nothing in the store, and takes no lock. A bundle's warehouse may hold no other run."""
     # A run writes its folder, then the chain, then the warehouse. Noting each run's stage first, and reading the
     # other two in reverse, keeps one that finishes meanwhile from looking tampered with.
     stages = {run.id: _stage(run) for run in store.runs()}
+    settled = sign_offs.settled_files(store)
     with published.snapshot(store) as warehouse:
         history = History.read(store)
         run_ids = sorted({*stages, *history.sealed, *history.pruned})
@@ -54,23 +58,29 @@ def verify_store(
             check_head(history, head, found, only=run_ids[0] if reference else None)
         check_signatures(history, set(run_ids), trusted, found)
         intact = _check_runs(store, run_ids, stages, history, found)
+        found.problems += _stray_sign_offs(store, settled, history, only=run_ids if reference else None)
+        for run in intact:
+            RunsReport(reports, run, history, found, head and read_head(head), bool(trusted)).verify()
         if isinstance(warehouse, Finding):
             is_owed = warehouse.code != "warehouse_missing" or _Stage.SETTLED in stages.values()
             (found.problems if is_owed else found.notes).append(warehouse)
         else:
             try:
                 found.problems += _check_rows(warehouse, intact, stages, history, found)
+                found.problems += _check_sign_offs(warehouse, intact, settled, history, found)
+                found.notes += _other_home(warehouse, store, intact, history)
                 found.problems += warehouse.strange_objects(
                     {name for run in store.runs() for name in result_files(run)}
                 )
                 found.problems += _stray_rows(warehouse, store, history, only=run_ids if reference else None)
-                if alone and warehouse.tables_by_run.keys() - set(run_ids):
+                if reports.place == "bundle" and warehouse.tables_by_run.keys() - set(run_ids):
                     found.problems.append(Finding("warehouse_rows", "The warehouse has rows of other runs."))
             except duckdb.Error as error:
                 found.problems.append(published.unreadable(error))
     faulted = {problem.run_id for problem in found.problems}
     found.unreproduced = [run_id for run_id in found.unreproduced if run_id not in faulted]
     found.verified = [run.id for run in intact if run.id not in {*faulted, *found.unreproduced}]
+    found.reports = [run_id for run_id in found.reports if run_id not in faulted]
     if found.holds and not intact and (head or trusted):
         found.problems.append(Finding("not_in_chain", "Nothing is sealed for that head or key to vouch for."))
     return found
@@ -122,6 +132,42 @@ def _check_rows(
             yield Finding("warehouse_rows", f"The warehouse has no row of this run. {published.REBUILD}", run.id)
         else:
             yield from warehouse.changed_rows(run, ignore_text=is_being_pruned(run, history))
+
+
+def _check_sign_offs(
+    warehouse: published.Published, runs: list[Run], settled: list[Path], history: History, found: Verification
+) -> Iterator[Finding]:
+    for run in runs:
+        numbers = [link.number for link in history.sign_offs.get(run.id, ())]
+        owed = [number for number in numbers if sign_offs.settled_path(run, number) in settled]
+        if owed != numbers:
+            text = "A sign-off is under way or was cut short. `redledger rebuild` and `redledger report` show it."
+            found.notes.append(Finding("sign_off_unfinished", text, run.id))
+        yield from warehouse.changed_sign_offs(run, history, owed)
+
+
+def _stray_sign_offs(store: Store, settled: list[Path], history: History, only: list[str] | None) -> Iterator[Finding]:
+    for file in settled:
+        run_id = file.parent.name
+        recorded = (link.path.name for link in history.sign_offs.get(run_id, ()))
+        if file.name not in recorded and (only is None or run_id in only):
+            name = file.relative_to(store.path).as_posix()
+            text = f"The chain does not record {name}: it was added, or its entry was removed."
+            yield Finding("sign_off_changed", text, run_id)
+
+
+def _other_home(warehouse: published.Published, store: Store, runs: list[Run], history: History) -> Iterator[Finding]:
+    """A copied store's macros lead a client that attaches it to the original, which must then hold the same."""
+    home = store.path / warehouse.home
+    if home.resolve() != store.path.resolve():
+        for run in runs:
+            other = Run(home / "runs" / run.id)
+            changes = damage(other, history) if os.path.isdir(other.path) else []  # noqa: PTH112
+            if "://" in warehouse.home or any(change.code.startswith("file_") for change in changes):
+                text = (
+                    f"Attached, the warehouse reads raw text from {warehouse.home}, which differs. {published.REBUILD}"
+                )
+                yield Finding("warehouse_home", text, run.id)
 
 
 def _stray_rows(

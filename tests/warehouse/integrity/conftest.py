@@ -45,3 +45,9 @@ def store(sample, tmp_path):
 @pytest.fixture
 def run(store):
     return store.runs()[-1]
+
+
+@pytest.fixture
+def no_recomputation(monkeypatch):
+    """Saves a second a run, where a test is about something other than the results."""
+    monkeypatch.setattr("redledger.warehouse.integrity.verification.check_results", lambda run, found: None)

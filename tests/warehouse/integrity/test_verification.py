@@ -216,7 +216,7 @@ def test_another_release_may_change_columns_wording_and_last_digits_but_no_figur
     found = verify(run)
     assert [problem.table for problem in found.problems] == ["risk_scores"]
     assert ("trials.novelty", "trials.twin") in [note.rows for note in found.notes]
-    assert "reasons" in [note.table for note in found.notes]
+    assert "reasons" not in [finding.table for finding in found.problems + found.notes]
 
 
 def test_rebuild_restores_the_warehouse_without_a_damaged_run(store):
