@@ -62,7 +62,7 @@ class Upstream:
                 allow_redirects=False,
                 auto_decompress=False,
                 timeout=_NO_DEADLINE,
-                proxy=proxy and str(proxy.url),
+                proxy=str(proxy.url) if proxy else None,
                 proxy_auth=aiohttp.BasicAuth(*proxy.auth) if proxy and proxy.auth else None,
             )
         except NO_RESPONSE as error:
