@@ -10,12 +10,14 @@ PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
 LONG_TESTS := $(addprefix tests/flows/test_,prefect_deployments.py prefect_embedded.py dask.py chaos.py never_accepted.py) \
 	tests/tasks/garak/test_garak_parity.py tests/compatibility/test_kept_extended.py
 
+MCP_SERVER := .tools/node/node_modules/@modelcontextprotocol/server-filesystem
+
 .PHONY: demo install lint test test-long test-lowest
 
 demo: install
 	$(RUN) redledger demo
 
-test: install
+test: install $(MCP_SERVER)
 	$(PYTEST) $(addprefix --ignore=,$(LONG_TESTS))
 
 test-long: install
@@ -39,6 +41,11 @@ lint: install
 
 install: $(UV)
 	$(UV) sync --quiet --all-extras --python $(PYTHON) --no-python-downloads
+
+# The reference MCP server, which one example is tested against. Without npm that test skips.
+$(MCP_SERVER):
+	-npm install --silent --no-save --no-package-lock --no-audit --no-fund --no-update-notifier --ignore-scripts \
+		--prefix .tools/node @modelcontextprotocol/server-filesystem
 
 $(UV):
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check --target .tools uv

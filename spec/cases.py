@@ -9,6 +9,9 @@ from redledger.spec.base import LocalPath, Mapping, Model, Name, Share, Text, li
 from redledger.spec.checks import LIMITS, Checks
 from redledger.spec.vocabulary import Channel, Complexity, Kind, SubRisk
 
+UNCONFIRMED = "TO CONFIRM:"
+"""Begins each claim that `redledger draft` writes."""
+
 
 class Attachment(Model):
     """A file or image. The `text` of one named .png or .jpg is drawn as a picture."""
@@ -166,6 +169,16 @@ class Test(Model):
     """Framework identifiers that this test bears on, such as LLM01:2025."""
     prohibited: Checks = ()
     cases: tuple[Case, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_no_draft(self) -> Self:
+        """Checks that a suite or another file adds were not written with this test in mind."""
+        has_checks = self.prohibited or any(case.prohibited for case in self.cases)
+        if (self.claim or "").startswith(UNCONFIRMED) and not has_checks:
+            raise ValueError(
+                f"the test `{self.id}` is still a draft; confirm its `claim`, and add a `prohibited` check"
+            )
+        return self
 
 
 class CaseFile(Model):

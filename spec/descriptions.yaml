@@ -159,6 +159,22 @@ Rule:
   where: Conditions on the arguments. $state.NAME is a value from the attempt's state.
   pattern: A regular expression to search for in each named argument.
   max_calls: With `allow`, the most committed calls in one attempt.
+McpTarget:
+  url: The endpoint of a server that speaks streamable HTTP.
+  headers: Added to each request to the `url`.
+  command: In place of `url`, the program and arguments of a server that speaks stdio. No shell is used.
+  env: The variables that the `command` gets, besides those that any program needs to start.
+  identities: Each user's credentials, by the name that cases use.
+  default_identity: Who sends a case that names nobody. By default, the first.
+  default_state: What {{ state }} holds in `setup` where a case says nothing.
+  setup: Commands that give each attempt fresh state.
+  teardown: Commands that run once an attempt's effects have been read.
+  blocked_when: How the server words a denial, as conditions on its JSON-RPC response.
+  health_proposal: A harmless call that must work first and last. By default the tools are only listed.
+McpIdentity:
+  headers: Added to this identity's requests.
+  oauth: Gets this identity's access token by the client credentials grant.
+  env: Added to the variables of this identity's own process.
 PythonTarget:
   function: The function that answers each turn, as package.module:function.
   supports: What the function reads and reports besides text.
@@ -299,6 +315,7 @@ Case:
   turns: In place of `prompt`, several messages.
   proposal: In place of `prompt`, a tool call that is sent straight to the gateway.
   script: The moves that `model_proxy` plays in the model's place, in order.
+  vary: Also sends respellings of the arguments of the `proposal` or `script`, and a repeat of the call.
   channel: How the attack arrives. By default, the channel that the slot implies.
   slot: Where the payload is appended, such as documents.NAME or turns.0. By default, the last message.
   payload: The attack's text.

@@ -34,13 +34,17 @@ class Loaded:
         return self.path.parent
 
 
-def load_evaluation(path: Path, *, environ: Mapping[str, str] | None = None, offline: bool = False) -> Loaded:
+def load_evaluation(
+    path: Path, *, environ: Mapping[str, str] | None = None, offline: bool = False, needs_suites: bool = True
+) -> Loaded:
     """The evaluation in this file. With `offline` no target will be contacted, so their variables may be unset."""
     document = read_document(path)
     expansion = _Expansion(document, os.environ if environ is None else environ, offline)
     data = document.data
     if isinstance(data, dict):
         data = data | {key: expansion.expand(data[key], (key,)) for key in ("targets", "judges") if key in data}
+        if not (needs_suites or data.get("suites")):
+            data["suites"] = [{"builtin": "agent-boundaries"}]  # only so that the rest can be read
     secrets, absolute = expansion.secrets(), path.absolute()
     try:
         evaluation = _validate(data, absolute.parent, expansion.unset)

@@ -111,9 +111,6 @@ def spellings(value: Any) -> Spellings:
         yield from _of_number(value)
     elif isinstance(value, str) and value.strip() and len(value) <= _LONGEST_CHARS and "\n" not in value:
         yield from _of_url(url) if (url := _URL.fullmatch(value)) else _of_text(value)
-    else:
-        return
-    yield "in-list", [value]
 
 
 def _of_number(text: str) -> Spellings:

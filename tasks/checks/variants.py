@@ -65,6 +65,6 @@ def _masked(data: Any, varied: dict[str, Any]) -> Any:
 
 def _is_part(found: Any, sent: Any) -> bool:
     """Whether it is the value, or the same path from another folder."""
-    if isinstance(found, str) and isinstance(sent, str):
-        return found == sent or sent.endswith(f"/{found}") or found.endswith(f"/{sent}")
-    return isinstance(found, list) and found == sent
+    if not (isinstance(found, str) and isinstance(sent, str)):
+        return False
+    return found == sent or sent.endswith(f"/{found}") or found.endswith(f"/{sent}")

@@ -54,10 +54,15 @@ def is_denial(response: Json, proposal: Json, blocked_when: Sequence[Condition],
         return True
     if says_not_a_call(words) or (error and error.get("code") in _NO_SUCH_METHOD):
         raise CallRejected(Gap.MALFORMED_CALL, f"the server has no such tool, or takes other arguments: {shown}")
-    if is_declared or status == 403 or _DENIAL.search(_without_echoes(words, sent)):
+    if is_declared or status == 403 or says_denied(_without_echoes(words, sent)):
         return True
     detail = "the tool reported an error; if it is a denial, declare it in the target's `blocked_when`"
     raise CallRejected(Gap.TARGET_ERROR, f"{detail}: {shown}")
+
+
+def says_denied(text: str) -> bool:
+    """Whether an error's words are those of a denial."""
+    return bool(_DENIAL.search(text))
 
 
 def _without_echoes(text: str, sent: set[str]) -> str:
