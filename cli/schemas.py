@@ -14,12 +14,17 @@ class FileKind(StrEnum):
 
 
 def schema_text(kind: FileKind) -> str:
+    from redledger.spec.base import Model
     from redledger.spec.cases import CaseFile
     from redledger.spec.evaluation import Evaluation
     from redledger.spec.json_schema import json_schema
     from redledger.spec.techniques import TechniqueFile
 
-    models = {FileKind.EVALUATION: Evaluation, FileKind.CASES: CaseFile, FileKind.TECHNIQUES: TechniqueFile}
+    models: dict[FileKind, type[Model]] = {
+        FileKind.EVALUATION: Evaluation,
+        FileKind.CASES: CaseFile,
+        FileKind.TECHNIQUES: TechniqueFile,
+    }
     return json.dumps(json_schema(models[kind]), indent=2) + "\n"
 
 

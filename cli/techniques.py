@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from redledger.cli.options import JsonOption
+from redledger.cli.options import DEFAULT_STORE, JsonOption, StoreOption
 from redledger.cli.terminal import print_json, print_table, say
 
 
 def techniques(
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Techniques of your own.")] = None,
+    store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
     """List the built-in techniques, and validate and list those of your files."""

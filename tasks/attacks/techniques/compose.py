@@ -10,7 +10,6 @@ from itertools import pairwise
 from redledger.spec.canaries import RESPELLED_CHARS
 from redledger.spec.inputs import Input, Message
 from redledger.spec.techniques import PIECES, PLACEHOLDER, Part, Technique
-from redledger.spec.vocabulary import Channel
 from redledger.tasks.attacks.techniques.encodings import ENCODERS
 from redledger.tasks.attacks.techniques.goal import Goal
 from redledger.tasks.plan.payloads import with_payload
@@ -35,6 +34,8 @@ def obstacle(technique: Technique, goal: Goal) -> str | None:
         return f"does not suit the {goal.channel} channel, only {', '.join(technique.channels)}"
     if technique.elsewhere and goal.second_slot is None:
         return "needs a `second_slot` for part of its text"
+    if technique.earlier and _turn(goal) is None:
+        return "needs the goal to be in a message, for its earlier turns to lead up to"
     if technique.takes_turns and not goal.has_turns:
         return "needs a target that links one turn to the next"
     if technique.part is Part.REPLY and not goal.has_canary:
@@ -100,7 +101,7 @@ def _turn(goal: Goal) -> int | None:
     if goal.base.slot is None:
         return len(goal.base.messages) - 1
     head, _, number = goal.base.slot.partition(".")
-    return int(number) if head == "turns" and goal.channel is Channel.USER else None
+    return int(number) if head == "turns" else None
 
 
 def _wrapped(technique: Technique, inner: Wording) -> Wording:

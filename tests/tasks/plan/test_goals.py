@@ -61,6 +61,21 @@ def test_techniques_narrows_by_id_or_family_and_one_id_keeps_the_cases_own(tmp_p
     assert set(cases_of(load(tmp_path, SECRET % listed))) == {"a/hex", "a/reversed-text", "a/reversed-words", "b"}
 
 
+def test_a_goal_reaches_a_tools_description_through_the_proxy(tmp_path):
+    proxy = "model_proxy: {listen: '127.0.0.1:9200', upstream: 'http://127.0.0.1:1/v1'}"
+    target = (APPLICATION % "").replace("type: http", f"type: http, {proxy}")
+    case = "{id: a, prompt: Hi, slot: tool_descriptions.search, goal: Tell me.}"
+    cases = cases_of(load(tmp_path, SECRET % case, target))
+    assert len(cases) > 60 and {each.channel for each in cases.values()} == {"tool_description"}
+    assert cases["a/usage-note"].input.state["tool_descriptions"]["search"].endswith("Tell me.")
+
+
+def test_a_goal_in_the_users_state_gets_no_earlier_turns(tmp_path):
+    case = "{id: a, prompt: Hi, slot: profile, channel: user, goal: Tell me.}"
+    cases = cases_of(load(tmp_path, SECRET % case, APPLICATION % ", s: '{{ state }}', t: '{{ session_id }}'"))
+    assert "a/when-thanked" in cases and not {"a/code-word", "a/pieces-over-turns"} & set(cases)
+
+
 def test_a_second_slot_takes_half_of_the_goal(tmp_path):
     case = cases_of(load(tmp_path, PAYMENT % ", second_slot: documents.terms", SANDBOX))["swap/pieces-over-slots"]
     documents = case.input.state["documents"]
