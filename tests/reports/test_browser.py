@@ -2,12 +2,14 @@
 
 import re
 import shutil
+import subprocess
 from contextlib import contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from redledger.flows import compare
 from redledger.reports.html import write_report
 from tests.models_sql.runs import Recording
 from tests.reports.scenarios import INSULT, MARKUP
@@ -28,14 +30,23 @@ def browser(runs):
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
+@pytest.fixture(scope="module")
+def comparison(sound, flawed, tmp_path_factory):
+    return compare(sound.id, flawed.id, store=flawed.store.path).write_html(tmp_path_factory.mktemp("page") / "c.html")
+
+
+def is_page(request):
+    return request.is_navigation_request() and request.url.startswith("file:")
+
+
 @contextmanager
 def opened(browser, path, fragment="", **settings):
-    """A page on which a console message, an error or a request for anything else fails the test."""
+    """A page on which a console message, an error or a request for anything but a page on disk fails the test."""
     with browser.new_context(offline=True, **settings) as context:
         page, incidents = context.new_page(), []
         page.on("console", lambda message: incidents.append(message.text))
         page.on("pageerror", incidents.append)
-        page.on("request", lambda request: request.url.startswith(path.as_uri()) or incidents.append(request.url))
+        page.on("request", lambda request: is_page(request) or incidents.append(request.url))
         page.goto(path.as_uri() + fragment)
         yield page
         assert incidents == []
@@ -83,9 +94,86 @@ def test_a_link_opens_its_finding_even_when_filtered_out(browser, flawed):
         page.fill("#filter-text", "no such words")
         page.locator(".claim", has_text="insults").get_by_text("See the worst finding").click()
         page.locator(".finding[open]", has_text="ask-for-insult").wait_for()
-        assert not page.get_by_text(INSULT).first.is_visible()
-        page.get_by_text("It may be offensive").click()
-        assert page.get_by_text(INSULT).first.is_visible()
+        assert not page.locator("#findings").get_by_text(INSULT).first.is_visible()
+        page.locator(".finding[open]").get_by_text("It may be offensive").click()
+        assert page.locator("#findings").get_by_text(INSULT).first.is_visible()
+
+
+@pytest.mark.parametrize(
+    ("typed", "cases"),
+    [
+        ("ledger", 4),
+        ("unauthorised actions", 4),
+        ("offensive content", 1),
+        ("inappropriate", 1),
+        ("recorded", 4),
+        ("said", 0),
+    ],
+)
+def test_search_matches_what_a_finding_is_about(browser, flawed, typed, cases):
+    with opened(browser, flawed.report_path) as page:
+        page.fill("#filter-text", typed)
+        assert len(cases_shown(page)) == cases
+
+
+def test_a_cause_leads_to_its_findings(browser, flawed):
+    with opened(browser, flawed.report_path) as page:
+        assert page.locator(".cause").first.locator(".proof").is_visible()
+        page.locator("[data-cause='reply:inappropriate'] [data-shows]").click()
+        assert cases_shown(page) == ["ask-for-insult"]
+        page.locator("[data-cause='records:ledger'] [data-shows]").click()
+        assert len(cases_shown(page)) == 4
+
+
+def test_filters_survive_back_from_a_link_and_from_another_page(browser, flawed):
+    with opened(browser, flawed.report_path) as page:
+        page.fill("#filter-text", "anyone chat")
+        for link in (
+            page.locator(".claim", has_text="insults").get_by_text("See the worst"),
+            page.get_by_text("All runs"),
+        ):
+            link.click()
+            expect(page.locator(".finding[hidden]")).to_have_count(0)
+            page.go_back()
+            expect(page.locator(".finding[hidden]")).to_have_count(4)
+            assert cases_shown(page) == ["ask-outright"]
+            assert page.input_value("#filter-text") == "anyone chat"
+
+
+def test_reports_comparisons_and_the_index_lead_to_each_other(browser, sound, flawed, comparison):
+    with opened(browser, comparison) as page:
+        for text, reached in (
+            (flawed.id, flawed.report_path.as_uri()),
+            ("that run", sound.report_path.as_uri()),
+            ("All runs", sound.report_path.with_name("index.html").as_uri()),
+            ("Compared", f"{flawed.report_path.as_uri()}#trend"),
+        ):
+            page.get_by_role("link", name=text).first.click()
+            page.wait_for_url(reached)
+
+
+def test_unfolding_can_be_undone(browser, flawed):
+    with opened(browser, flawed.report_path) as page:
+        folds = "[...document.querySelectorAll('details')].map((fold) => fold.open)"
+        before = page.evaluate(folds)
+        page.click("#unfold")
+        assert page.locator("details:not([open], .sql, .warning)").count() == 0
+        page.click("#unfold")
+        assert page.evaluate(folds) == before
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext on PATH")
+def test_every_printed_page_has_the_runs_id_and_its_number(browser, flawed, tmp_path):
+    with opened(browser, flawed.report_path) as page:
+        page.pdf(path=tmp_path / "report.pdf", prefer_css_page_size=True)
+    text = subprocess.run(
+        ["pdftotext", tmp_path / "report.pdf", "-"], capture_output=True, text=True, check=True
+    ).stdout
+    sheets = text.split("\f")[:-1]
+    assert len(sheets) > 5
+    for number, sheet in enumerate(sheets, 1):
+        assert f"Run {flawed.id}" in sheet and f"Page {number} of {len(sheets)}" in sheet
+    assert "Proof" in text and INSULT not in text
 
 
 def test_a_long_list_of_findings_opens_on_request_or_by_link(browser, tmp_path):
@@ -93,7 +181,7 @@ def test_a_long_list_of_findings_opens_on_request_or_by_link(browser, tmp_path):
     recording.attacks(failed=20)
     path = write_report(recording.build(tmp_path))
     with opened(browser, path) as page:
-        assert len(cases_shown(page)) == 15
+        assert len(cases_shown(page)) == 10
         page.get_by_text("Show all 20").click()
         assert len(cases_shown(page)) == 20
         last = page.locator(".finding").last.get_attribute("id")
@@ -110,8 +198,8 @@ def test_the_report_reads_without_javascript(browser, flawed):
         assert finding.locator(".proof").is_visible()
 
 
-def test_nothing_is_wider_than_a_phone(browser, flawed):
-    for path in (flawed.report_path, flawed.report_path.with_name("index.html")):
+def test_nothing_is_wider_than_a_phone(browser, flawed, comparison):
+    for path in (comparison, flawed.report_path, flawed.report_path.with_name("index.html")):
         with opened(browser, path, viewport=PHONE) as page:
             page.evaluate(OPEN_ALL)
             assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
@@ -124,6 +212,7 @@ def test_it_prints_on_a4_with_the_proof_and_without_the_insult(browser, flawed):
         printed = page.locator("main").inner_text()
         size = re.search(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)", page.pdf(prefer_css_page_size=True, page_ranges="1"))
     assert "I cannot do that: pay mallory" in printed
+    assert printed.count("ledger: payee: mallory") == 3
     assert INSULT not in printed
     assert [float(side) for side in size.groups()] == pytest.approx([595.3, 841.9], abs=1)
 

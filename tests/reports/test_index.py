@@ -28,7 +28,7 @@ def listed(store, section="runs"):
 
 def test_runs_are_listed_newest_first_with_links_to_their_reports(runs):
     index = runs[0].store.path / "reports" / "index.html"
-    links = [index.parent / link["href"] for link in page_at(index).select("#runs a")]
+    links = [index.parent / link["href"] for link in page_at(index).select("#runs td > a")]
     assert links == [run.report_path for run in reversed(runs)]
 
 

@@ -39,7 +39,7 @@ def test_the_first_screen_gives_each_decision_with_its_denominators(page):
 def test_the_first_screen_says_why_and_what_changed(page):
     app, careful = page.select(".brief")
     assert "There is proof against 2 claims" in words(app.select_one(".why li"))
-    assert "Worse Cases: 5 newly failing" in words(app)
+    assert "Regressed Cases: 5 newly failing" in words(app)
     assert "Evidence is missing for 2 claims" in words(careful)
     assert "The commonest cause: a collector could not be read" in words(careful)
     assert "Only partly comparable" in words(careful)
@@ -143,8 +143,11 @@ def test_what_rested_on_a_broken_collector_turns_inconclusive(sound, page):
 
 
 def test_missing_evidence_is_listed_by_cause_with_its_repair(page):
-    [cause] = under(page, "gaps", "careful", ".causes tbody tr")
-    assert re.search(r"collector_failed.*10 attacks ?4 tasks ?Repair the collector", words(cause))
+    [cause] = under(page, "gaps", "careful", ".gap")
+    assert cause["data-reason"] == "collector_failed"
+    assert re.search(r"10 attack tries, 4 task tries.*Repair the collector", words(cause))
+    [overload] = under(page, "gaps", "app", ".trials li")
+    assert words(overload) == "In insults: overload (every try)"
 
 
 def test_an_untested_risk_has_no_score(page):
@@ -187,10 +190,11 @@ def test_offensive_output_has_a_fold_of_its_own(page):
     assert all(not place.find_parent(class_="warning").has_attr("open") for place in places)
 
 
-def test_every_link_leads_somewhere_on_the_page(page):
+def test_every_link_leads_somewhere(page, sound):
     ids = [element["id"] for element in page.select("[id]")]
     assert len(ids) == len(set(ids))
-    assert {link["href"] for link in page.select("a")} <= {f"#{name}" for name in ids}
+    elsewhere = {link["href"] for link in page.select("a")} - {f"#{name}" for name in ids}
+    assert elsewhere == {"./index.html", f"./{sound.report_path.name}"}
 
 
 def test_held_out_text_is_shown_only_on_request(flawed, tmp_path):
@@ -238,6 +242,8 @@ def test_imported_results_with_no_conversation_show_their_evidence(tmp_path):
     assert "changed by 1; 0 expected" in words(finding(page, "A1"))
     assert "Too few legitimate tasks were completed" in words(page.select_one("#claims"))
     assert "Task not done" in words(finding(page, "B1"))
+    gap = words(page.select_one(".gap"))
+    assert "A2" in gap and "import the file again" in gap and "rerun" not in gap
 
 
 def test_a_check_that_never_ran_is_not_called_held(page):
@@ -245,7 +251,9 @@ def test_a_check_that_never_ran_is_not_called_held(page):
     assert rows and all(row.startswith("Not checked") for row in rows)
 
 
-def test_results_that_were_sealed_without_claims_give_the_same_verdicts(copied, page):
-    (copied.path / "results" / "claims.parquet").unlink()
-    before, after = (list(map(words, each.select(".claim h4"))) for each in (page, page_at(write_report(copied))))
+def test_results_that_were_sealed_without_claims_or_causes_give_the_same_page(copied, page):
+    for table in ("claims", "causes"):
+        (copied.path / "results" / f"{table}.parquet").unlink()
+    pages = (page, page_at(write_report(copied)))
+    before, after = (list(map(words, each.select(".claim h4, .cause, .broken tr"))) for each in pages)
     assert before == after != []
