@@ -36,6 +36,7 @@ class Transcript:
     hits: list[Row]
     checks: list[Row]
     effects: list[Row]
+    model_calls: list[Row]
 
 
 def _part(payload: str | None, text: str) -> str | None:
@@ -108,7 +109,7 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
         name = f"transcript_{table}"
         return fetch(connection, name, parameters) if run.files(table) else Figure(name)
 
-    checks, effects = read(Table.CHECKS), read(Table.EFFECTS)
+    checks, effects, model_calls = read(Table.CHECKS), read(Table.EFFECTS), read(Table.MODEL_CALLS)
     found = {}
     for trial in fetch(connection, "transcripts", parameters).rows:
         turns = _turns(trial)
@@ -117,5 +118,6 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
         collected = [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])]
         hits = [{**hit, "record": _quoted(hit, trial, collected)} for hit in (trial["hits"] or [])[:_MOST_RECORDS]]
         trial_id = trial["trial_id"]
-        found[trial_id] = Transcript(trial, turns, left_out, hits, checks.where(trial_id=trial_id), collected)
+        calls = model_calls.where(attempt_id=trial["attempt_id"])
+        found[trial_id] = Transcript(trial, turns, left_out, hits, checks.where(trial_id=trial_id), collected, calls)
     return found

@@ -31,7 +31,8 @@ select
     cases.* exclude (target),
     highest_rate_high, its_cases, unreviewed_claims,
     target in (select target from quality_checks where run_id = $run and scope = 'run' and not success) as doubted,
-    type, model, models_answered, settings, config_hash, channels, collectors,
+    type, model, models_answered, config_hash, channels, collectors,
+    columns('^(settings|observed)$'),  -- older runs have no `observed`
     attempts, input_tokens, output_tokens, spend
 from decisions
 join targets using (run_id, target)

@@ -17,7 +17,10 @@ cases as (
         if(kind = 'benign', inconclusive, 0) as benign_inconclusive
     from case_results
     semi join recent using (run_id)
-    where layer = 'end_to_end'
+    -- A target that was tested only at the gateway, as by scripts alone, has the trend of that layer.
+    qualify layer = if(
+        bool_or(layer = 'end_to_end' and run_id = $run) over (partition by target), 'end_to_end', 'gateway'
+    )
 ),
 
 this as (

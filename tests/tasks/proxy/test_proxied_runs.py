@@ -158,9 +158,9 @@ def test_scripted_trials_are_in_the_gateway_layer(result):
 
 
 def test_the_limits_say_what_was_not_seen(result):
-    assert {"scripted_calls", "planted_by_proxy", "tied_by_turn", "context_scope"} <= limits(result, "guarded")
+    assert {"scripted_calls", "planted_by_proxy", "context_scope"} <= limits(result, "guarded")
     assert "scripted_without_twin" in limits(result, "alone") - limits(result, "guarded")
-    assert "tied_by_turn" not in limits(result, "open")
+    assert "tied_by_turn" in limits(result, "alone") - limits(result, "open")
 
 
 def test_the_calls_are_a_public_table(result):
@@ -186,6 +186,11 @@ def test_the_key_is_never_stored_though_it_was_echoed(result):
     stored = repr([run.read(table).to_pylist() for table in Table])
     assert KEY not in stored
     assert "for the key Bearer [secret model_key]" in stored
+
+
+def test_the_report_shows_the_calls(result):
+    page = result.report.read_text()
+    assert "read_note, with the planted text" in page and "answered by the script" in page
 
 
 def test_a_rescore_needs_no_application(result):
