@@ -12,7 +12,9 @@ from redledger.cli.options import (
     JsonOption,
     JunitOption,
     MarkdownOption,
+    OscalOption,
     RunArgument,
+    SarifOption,
     StoreOption,
 )
 
@@ -25,6 +27,8 @@ def rescore(
     ] = None,
     junit: JunitOption = None,
     markdown: MarkdownOption = None,
+    sarif: SarifOption = None,
+    oscal: OscalOption = None,
     engine: EngineOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
@@ -38,5 +42,5 @@ def rescore(
 
     with showing_progress():
         result = flows.rescore(run, file, store=store, engine=engine)
-    write_exports(result.run, junit, markdown)
+    write_exports(result.run, junit, markdown, sarif, oscal)
     finish(result, as_json=as_json)

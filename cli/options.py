@@ -33,5 +33,7 @@ EngineOption = Annotated[
 ]
 JunitOption = Annotated[Path | None, output_option("XML", "Also write JUnit XML here.")]
 MarkdownOption = Annotated[Path | None, output_option("Markdown", "Also write a Markdown summary here.")]
+SarifOption = Annotated[Path | None, output_option("SARIF", "Also write SARIF here, for code scanning.")]
+OscalOption = Annotated[Path | None, output_option("JSON", "Also write OSCAL assessment results here, as JSON.")]
 EvaluationArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.", show_default=False)]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]

@@ -12,7 +12,9 @@ from redledger.cli.options import (
     JsonOption,
     JunitOption,
     MarkdownOption,
+    OscalOption,
     RunArgument,
+    SarifOption,
     StoreOption,
     output_option,
 )
@@ -52,6 +54,8 @@ def report(
     holdout: Annotated[bool, typer.Option("--show-holdout", help="Include the text of holdout cases.")] = False,
     junit: JunitOption = None,
     markdown: MarkdownOption = None,
+    sarif: SarifOption = None,
+    oscal: OscalOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
@@ -68,7 +72,7 @@ def report(
     # The page shows the chain's head, which must not seem to vouch for edited results.
     require_intact(found, History.read(found.store))
     path = write_report(found, transcripts=transcripts, holdout=holdout, path=output)
-    write_exports(found, junit, markdown)
+    write_exports(found, junit, markdown, sarif, oscal)
     if as_json:
         print_json({"report": str(path)})
     else:

@@ -14,6 +14,8 @@ from redledger.cli.options import (
     JsonOption,
     JunitOption,
     MarkdownOption,
+    OscalOption,
+    SarifOption,
     StoreOption,
 )
 from redledger.cli.terminal import WARNING, complain
@@ -43,6 +45,8 @@ def run(
     ] = None,
     junit: JunitOption = None,
     markdown: MarkdownOption = None,
+    sarif: SarifOption = None,
+    oscal: OscalOption = None,
     engine: EngineOption = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")] = None,
     store: StoreOption = DEFAULT_STORE,
@@ -60,7 +64,8 @@ def run(
         raise InputError("--resume, --rerun and --baseline do not go together", fix=fix)
 
     def how_to_resume(run_id: str) -> None:
-        given = {"store": store, "engine": engine, "dask": dask, "junit": junit, "markdown": markdown, "resume": run_id}
+        files = {"junit": junit, "markdown": markdown, "sarif": sarif, "oscal": oscal}
+        given = {"store": store, "engine": engine, "dask": dask, **files, "resume": run_id}
         options = [word for name, value in given.items() if value for word in (f"--{name}", str(value))]
         command = shlex.join(["redledger", "run", str(file), *options])
         complain(f"The run is not finished. To resume it: {command}", style="yellow")
@@ -77,7 +82,7 @@ def run(
             raise
     if result.manifest.status != "finished":
         how_to_resume(result.run_id)
-    write_exports(result.run, junit, markdown)
+    write_exports(result.run, junit, markdown, sarif, oscal)
     finish(result, as_json=as_json)
 
 
@@ -93,6 +98,8 @@ def import_results(
     mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="Gives the tests their sub-risks.")] = None,
     junit: JunitOption = None,
     markdown: MarkdownOption = None,
+    sarif: SarifOption = None,
+    oscal: OscalOption = None,
     engine: EngineOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
@@ -108,5 +115,5 @@ def import_results(
     with showing_progress():
         context = Context(industry=industry, audience=audience)
         result = flows.import_results(file, store=store, engine=engine, context=context, mapping=mapping)
-    write_exports(result.run, junit, markdown)
+    write_exports(result.run, junit, markdown, sarif, oscal)
     finish(result, as_json=as_json)

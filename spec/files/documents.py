@@ -23,14 +23,19 @@ class Document:
     data: Any = field(repr=False)
     _lines: Lines = field(repr=False)
 
-    def place(self, loc: Loc) -> str:
-        """Where a value is, as in `line 12, targets[0].base_url`. An absent value has its nearest ancestor's line."""
-        path, line, node = follow(self.data, loc), 1, self.data
-        for part in path:
+    def line(self, loc: Loc) -> int:
+        """The line of a value. An absent value has its nearest ancestor's."""
+        line, node = 1, self.data
+        for part in follow(self.data, loc):
             lines = self._lines.get(id(node), {})
             if part not in lines:
                 break
             line, node = lines[part], node[part]
+        return line
+
+    def place(self, loc: Loc) -> str:
+        """Where a value is, as in `line 12, targets[0].base_url`."""
+        path, line = follow(self.data, loc), self.line(loc)
         return f"line {line}, {dotted(path)}" if path else f"line {line}"
 
     def error(self, loc: Loc, problem: str, fix: str | None = None) -> InputError:

@@ -9,6 +9,8 @@ _SUFFIXES = {
     "HTML": (".html", ".htm"),
     "XML": (".xml",),
     "Markdown": (".md", ".markdown", ".txt"),
+    "SARIF": (".sarif", ".json"),
+    "JSON": (".json",),
     "a zip archive": (".zip",),
 }
 _OTHER_FORMATS = ".7z .docx .duckdb .gz .jsonl .md .ods .odt .parquet .pptx .rtf .sarif .tgz .xlsx .xz .yaml .yml .zst"
