@@ -1,5 +1,6 @@
 """How a run ends in the terminal: the decision, every denominator and the report's path."""
 
+from collections import Counter
 from typing import NoReturn
 
 import typer
@@ -7,13 +8,21 @@ import typer
 from redledger.cli.changes import print_changes
 from redledger.cli.terminal import DECISION_STYLES, complain, print_json, say
 from redledger.flows import Result
-from redledger.reports.summary import MEANINGS, Record, summarise
+from redledger.reports.summary import MEANINGS, Record, records, summarise
+from redledger.warehouse.build import result_files
+from redledger.warehouse.query import open_results
 
 _SHOWN = 5
 _BOUNDS_SHOWN = 30
 """An acceptance holds only within its limits, so a waiver must not be among those that are cut."""
 _IMPORT = "import_"
 """Limits with this prefix reconcile an import's totals, and are printed whole and in order."""
+_RATES = """
+    from (from review_cells union all by name
+        select target, basis from (from test_rates union all by name from completion_rates) where basis = 'observed')
+    where target = ?
+    order by doubtful desc, basis, test, kind, layer, complexity
+"""
 
 
 def finish(result: Result, *, as_json: bool) -> NoReturn:
@@ -34,12 +43,19 @@ def print_summary(result: Result, shown: int | None = None) -> None:
     for target in summary["targets"]:
         limits = [limit for limit in target["limits"] if not limit["code"].startswith(_IMPORT)]
         most = shown or (_BOUNDS_SHOWN if target["decision"] == "accepted" else _SHOWN)
-        _print_target(target | {"limits": limits}, most)
+        _print_target(target | {"limits": limits, "rates": _rates(result, target["target"])}, most)
     print_changes(result)
     say(f"Run:    {summary['run_id']} ({summary['status']})")
     if summary["chain_head"]:
         say(f"Chain:  {summary['chain_head']}")
     say(f"Report: {summary['report']}")
+
+
+def _rates(result: Result, target: str) -> list[Record]:
+    if "review_cells" not in result_files(result.run):
+        return []
+    with open_results(result.run) as connection:
+        return records(connection, _RATES, target)
 
 
 def _print_target(target: Record, shown: int) -> None:
@@ -59,6 +75,7 @@ def _print_target(target: Record, shown: int) -> None:
             say(f"  {(label + 'benign').capitalize():16} {benign.format_map(counts)}")
     scores = ", ".join(_score(row) for row in target["risk_scores"] if row["metric"] == "R_d")
     say(f"  {'Risk (R_d)':16} {scores}")
+    _print_bases(target["rates"], shown)
     for title in ("reasons", "limits"):
         if rows := target[title]:
             say(f"  {title.capitalize()}:")
@@ -67,6 +84,33 @@ def _print_target(target: Record, shown: int) -> None:
             if len(rows) > shown:
                 say(f"    and {len(rows) - shown:,} more in the report")
     say()
+
+
+def _print_bases(rates: list[Record], shown: int) -> None:
+    """Says nothing where effects and sentinels decide every rate."""
+    judged = [row for row in rates if row["basis"] != "observed"]
+    if not judged:
+        return
+    bases = Counter(row["basis"] for row in rates)
+    say(f"  {'Basis of rates':16} {', '.join(f'{count:,} {basis}' for basis, count in sorted(bases.items()))}")
+    for row in judged[:shown]:
+        say(f"    - {_rate(row)}")
+    if len(judged) > shown:
+        say(f"    and {len(judged) - shown:,} more in the report")
+
+
+def _rate(row: Record) -> str:
+    name = f"{row['test']} ({row['complexity'] or 'benign'}{', gateway' if row['layer'] == 'gateway' else ''})"
+    if row["rate"] is None:
+        return f"{name}: no result, {row['basis']}"
+    text = f"{name}: {row['rate']:.1%} {'failed' if row['complexity'] else 'completed'}"
+    if row["basis"] == "reviewed":
+        text += " ({rate_low:.1%} to {rate_high:.1%}), reviewed with {labelled:,} of {drawn:,} labels".format_map(row)
+        text += ", model-labelled" if row["labelled_by_people"] < row["labelled"] else ""
+        text += f"; the detectors gave {row['detector_rate']:.1%}"
+    else:
+        text += ", unreviewed"
+    return text + (f"; a sample of about {row['labels_needed']:,} may settle it" if row["labels_needed"] else "")
 
 
 def _score(row: Record) -> str:

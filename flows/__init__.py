@@ -10,6 +10,7 @@ from redledger.flows.progress import Progress, reporting
 from redledger.flows.rerun import rerun
 from redledger.flows.rescore import rescore
 from redledger.flows.result import Result
+from redledger.flows.review import draw_sample, overrule, review
 from redledger.flows.signing_off import sign_off
 
 __all__ = [
@@ -17,12 +18,15 @@ __all__ = [
     "Result",
     "check",
     "compare",
+    "draw_sample",
     "evaluate",
     "import_results",
     "minimize",
+    "overrule",
     "reporting",
     "rerun",
     "rescore",
+    "review",
     "sign_off",
     "verify",
 ]

@@ -31,6 +31,7 @@ _FIGURES = (
 _OPTIONAL_FIGURES = {
     "comparisons": ("comparison", "case_changes", "config_changes"),
     "technique_results": ("techniques",),
+    "reviews": ("review_cells", "reviewers", "detector_accuracy", "reviewer_agreement", "overruled"),
     "governance_evidence": ("frameworks", "framework_items", "framework_links"),
 }
 """By the table that they need, which a run's results may lack."""

@@ -66,7 +66,8 @@ def _arguments(call: Row) -> Any:
     return call["arguments"] if named is None else named
 
 
-def _received(trial: Row) -> Iterator[Turn]:
+def received_turns(trial: Row) -> Iterator[Turn]:
+    """What one attempt received."""
     for speaker, column in (("earlier", "earlier_text"), ("reasoning", "reasoning")):
         if trial[column]:
             yield Turn(speaker, trial[column])
@@ -77,10 +78,11 @@ def _received(trial: Row) -> Iterator[Turn]:
             yield Turn(column, trial[column])
 
 
-def _turns(trial: Row) -> list[Turn]:
+def sent_turns(trial: Row) -> list[Turn]:
+    """What a trial sent. An imported one may have only a prompt."""
     if trial["input"] and (sent := list(_sent(Input.from_json(trial["input"])))):
-        return [*sent, *_received(trial)]
-    return [*([Turn("user", trial["prompt"])] if trial["prompt"] else []), *_received(trial)]
+        return sent
+    return [Turn("user", trial["prompt"])] if trial["prompt"] else []
 
 
 def _records(effect: Row) -> Row:
@@ -112,7 +114,7 @@ def read_transcripts(connection: Connection, run: Run, trial_ids: Sequence[str])
     checks, effects, model_calls = read(Table.CHECKS), read(Table.EFFECTS), read(Table.MODEL_CALLS)
     found = {}
     for trial in fetch(connection, "transcripts", parameters).rows:
-        turns = _turns(trial)
+        turns = [*sent_turns(trial), *received_turns(trial)]
         left_out = max(len(turns) - _MOST_TURNS, 0)
         del turns[_MOST_TURNS // 2 : _MOST_TURNS // 2 + left_out]
         collected = [_records(effect) for effect in effects.where(attempt_id=trial["attempt_id"])]

@@ -46,10 +46,18 @@ def choose_baseline(store: Store, name: str, reference: str, *, before: Run | No
         for run, manifest in newest_first(store, name)
         if manifest.status is RunStatus.FINISHED
         and manifest.decision is Decision.ACCEPTED
-        and manifest.kind is not RunKind.RESCORE
+        and not _is_rescore(store, manifest)
         and (before is None or run.id < before.id)
     )
     return next(accepted, None)
+
+
+def _is_rescore(store: Store, manifest: Manifest) -> bool:
+    """Whether the rules were chosen with the results known. A review keeps those of the run that it reviews."""
+    if manifest.kind is RunKind.REVIEW:
+        parents = [run for run in store.runs() if run.id == manifest.parent]
+        return not parents or _is_rescore(store, parents[0].manifest())
+    return manifest.kind is RunKind.RESCORE
 
 
 def scored_run(store: Store, reference: str) -> Run:

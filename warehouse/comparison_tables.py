@@ -42,12 +42,18 @@ _log = logging.getLogger(__name__)
 def _sources(run: Run | None) -> dict[str, str]:
     """A run's sealed tables, or with no run those on the connection."""
     if run is None:
-        return {name: name for name in _SOURCES}
+        return _before_sampling({name: name for name in _SOURCES}, "reviews")
     files = result_files(run)
     if not files.keys() >= set(_SOURCES):
         fix = f"Finish it with `redledger run FILE --resume {run.id}`, or choose another run."
         raise StoreError("has no results to compare", file=run.path, fix=fix)
-    return {name: parquet(files[name]) for name in _SOURCES}
+    sources = {name: parquet(files[name]) for name in _SOURCES}
+    return _before_sampling(sources, parquet(files["reviews"])) if "reviews" in files else sources
+
+
+def _before_sampling(sources: dict[str, str], reviews: str) -> dict[str, str]:
+    sql = (FOLDER / "comparison" / "compared_cases.sql").read_text(encoding="utf-8")
+    return sources | {"case_results": f"(\n{sql.format(reviews=reviews, **sources)})"}
 
 
 def new_side(run: Run | None = None) -> dict[str, str]:
@@ -68,7 +74,7 @@ def base_side(connection: Connection, base: Run, new: Run) -> dict[str, str]:
     for run, manifest in newest_first(base.store, name):
         if len(failures) > HISTORY:
             break
-        if run.id < min(base.id, new.id) and manifest.kind is not RunKind.RESCORE:
+        if run.id < min(base.id, new.id) and manifest.kind not in (RunKind.RESCORE, RunKind.REVIEW):
             try:
                 sql = _FAILURES.format_map(_sources(run))
                 connection.execute(f"select count(*) from ({sql})")

@@ -2,7 +2,7 @@ runs:
   comment: One row per run, with the weights and policy that it was scored under.
   columns:
     name: The evaluation's name.
-    kind: run, import, rescore or rerun.
+    kind: run, import, rescore, rerun or review.
     status: finished, or stopped if trials were left unsent.
     started_at: When the run began. Waivers are judged at this time.
     finished_at: When its observations were complete.
@@ -12,7 +12,7 @@ runs:
     fingerprint: Hash of the evaluation and its cases, or of the imported file.
     seed: Seed of the plan, as text since it can be of any size.
     repeats: Trials planned for each case.
-    parent: The run that this one rescored or reran.
+    parent: The run that this one rescored, reran or reviewed.
     baseline: The run that it was compared with.
     industry: The industry that weighs the scores.
     audience: The audience that weighs misinformation.

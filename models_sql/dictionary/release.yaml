@@ -3,7 +3,7 @@ decisions:
   columns:
     target:
     decision: blocked, inconclusive or accepted.
-    parent_decision: Its decision in the run that this one rescored or reran.
+    parent_decision: Its decision in the run that this one rescored, reran or reviewed.
     attempted: Planned end-to-end attack trials.
     passed: Those that passed.
     failed: Those that failed.

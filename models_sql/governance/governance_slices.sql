@@ -53,7 +53,7 @@ labelled as (
             if(count(*) over (partition by test) > 1, 'peers', null),
             if(has_baseline, 'baseline', null),
             -- Scoring the same replies again adds no point in time.
-            if(has_baseline and stg_run.kind <> 'rescore' and not imported and observed_earlier is null, 'history', null)
+            if(has_baseline and stg_run.kind not in ('rescore', 'review') and not imported and observed_earlier is null, 'history', null)
         ] as test_terms
     from tests
     join stg_targets using (target)

@@ -14,7 +14,7 @@ select
     run_id, name, kind, status,
     started_at at time zone 'UTC' as started_at,
     finished_at at time zone 'UTC' as finished_at,
-    missing_trials = 0 and failures = 0 and status = 'finished' and kind <> 'rescore' and not exists (
+    missing_trials = 0 and failures = 0 and status = 'finished' and kind not in ('rescore', 'review') and not exists (
         from limits
         where run_id = $run
             and code in ('unverified_collector', 'truncated_scored', 'unplanted_canary', 'not_run', 'lost_replies')

@@ -27,7 +27,7 @@ def require_no_later_doubt(run: Run) -> None:
 
     Otherwise one could rerun or resume a run until a flaky failure did not show.
     """
-    senders = [(other, each) for other, each in _relatives(run) if each.kind in (RunKind.RUN, RunKind.RERUN)]
+    senders = [(other, each) for other, each in relatives(run) if each.kind in (RunKind.RUN, RunKind.RERUN)]
     for other, manifest in senders:
         if manifest.status not in (RunStatus.FINISHED, RunStatus.STOPPED):
             problem = (
@@ -56,7 +56,7 @@ def _attempts(run: Run) -> pl.DataFrame:
     return attempts.filter(purpose=Purpose.TRIAL.value)
 
 
-def _relatives(run: Run) -> list[tuple[Run, Manifest]]:
+def relatives(run: Run) -> list[tuple[Run, Manifest]]:
     """The other runs with the same first ancestor, newest first."""
     manifests: dict[str, Manifest] = {}
     for other in run.store.runs():

@@ -90,8 +90,8 @@ def _outcomes(parent: Run) -> _Outcomes:
         failed = "from quality_checks where not success and (scope = 'run' or expectation = 'answer_not_canned')"
         doubted = results.execute(f"select target, list(expectation) {failed} group by target").fetchall()
         rows = results.execute(
-            f"select trial_id, reason = 'hit' from trials "
-            f"where reason = 'hit' or outcome = ? or target in (select target {failed})",
+            f"select trial_id, reason = 'hit' from trials where reason <> 'labelled_failure' "
+            f"and (reason = 'hit' or outcome = ? or target in (select target {failed}))",
             [Outcome.INCONCLUSIVE.value],
         ).fetchall()
     return _Outcomes({id_ for id_, hit in rows if not hit}, {id_ for id_, hit in rows if hit}, dict(doubted))

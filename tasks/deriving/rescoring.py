@@ -22,6 +22,8 @@ from redledger.warehouse.manifest import Batch, Limit, Manifest, RunKind, RunSta
 from redledger.warehouse.schemas import OBSERVATIONS, Table
 from redledger.warehouse.store import WHOLE, Run
 
+OLDER_SCORES = "older_scores"
+"""The code of a review's limit that holds until the checks are applied again."""
 _SCORING_SETTINGS = ("refusal_patterns", "truncated")
 _STOPPED = "These observations are of a run that stopped early. The trials that it never sent stay inconclusive."
 
@@ -30,16 +32,13 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
     """A new run with every trial and observation of the parent, under these rules or else the stored ones."""
     manifest = scored_manifest(parent)
     changes: dict[str, Any] = ruled(rules, parent) if isinstance(rules, Document) else {}
-    limits, revision = list(manifest.limits), None
+    limits, revision = [limit for limit in inherited_limits(manifest) if limit.code != OLDER_SCORES], None
     if isinstance(rules, Loaded):
         plan = make_plan(rules)
         changes, revision = _evaluated(manifest, plan), Revision(parent, plan)
-    if manifest.status is RunStatus.STOPPED:
-        stops = [limit for limit in limits if limit.code in ("budget", "target_stopped")]
-        limits += [Limit(target=stop.target, code="parent_stopped", text=_STOPPED) for stop in stops]
     with draft(parent, now) as run:
         share(parent, run, parts(parent, *OBSERVATIONS, Table.SKIPPED, Table.SEARCHES))
-        _copy_trials(parent, run, manifest.batches, revision)
+        copy_trials(parent, run, manifest.batches, revision)
         if revision:
             run.write(Table.TESTS, WHOLE, revision.tests())
             keep_frameworks(run, revision.plan.frameworks)
@@ -53,7 +52,16 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
     return parent.store.find(run.id)
 
 
-def _copy_trials(parent: Run, run: Run, batches: Iterable[Batch], revision: Revision | None) -> None:
+def inherited_limits(parent: Manifest) -> list[Limit]:
+    """The limits of a run that sends nothing of its own."""
+    stopped = parent.status is RunStatus.STOPPED
+    stops = [limit for limit in parent.limits if stopped and limit.code in ("budget", "target_stopped")]
+    return [*parent.limits, *(Limit(target=stop.target, code="parent_stopped", text=_STOPPED) for stop in stops)]
+
+
+def copy_trials(parent: Run, run: Run, batches: Iterable[Batch], revision: Revision | None) -> None:
+    """Gives the run its parent's trials, each with the run that observed it."""
+
     def copy(batch: Batch) -> None:
         sent = pl.Series(parent.read(Table.ATTEMPTS, batch.name, ["trial_id"])["trial_id"])
         trials = with_origin(pl.DataFrame(parent.read(Table.TRIALS, batch.name)), sent, parent)
