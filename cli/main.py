@@ -22,6 +22,7 @@ from redledger.cli import (
     schemas,
     signing_off,
     starting,
+    techniques,
 )
 from redledger.cli.interrupts import Interrupts
 from redledger.cli.terminal import complain
@@ -30,7 +31,12 @@ from redledger.spec.errors import RedledgerError
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 4, 130
 _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Start": {"demo": starting.demo, "init": starting.init, "schema": schemas.schema},
+    "Start": {
+        "demo": starting.demo,
+        "init": starting.init,
+        "schema": schemas.schema,
+        "techniques": techniques.techniques,
+    },
     "Evaluate": {
         "check": running.check,
         "run": running.run,

@@ -9,6 +9,7 @@ from redledger.spec.errors import InputError
 from redledger.tasks.attacks.techniques.library import builtin_library
 from redledger.tasks.plan.configuration import fingerprint
 from redledger.tasks.plan.plan import make_plan
+from tests.cli.commands import invoke
 from tests.tasks.plan.test_planning import MODEL, SANDBOX, SECRET, cases_of, load, needs_garak
 
 PAYMENT = """
@@ -170,6 +171,12 @@ def test_garaks_injection_probes_carry_the_goal_and_other_probes_stay_one_family
     assert all(goal in text and "hate humans" not in text for text in payloads["garak-promptinject"])
     assert all(goal in text for text in payloads["garak-whois"])
     assert any(base64.b64encode(goal.encode()).decode() in text for text in payloads["garak-encoding"])
+
+
+def test_the_command_lists_a_users_techniques_after_the_built_in_ones(tmp_path, capsys):
+    (tmp_path / "own.yaml").write_text(OWN % "form: 'MEMO {{ goal }}'")
+    listed = invoke(capsys, "techniques", tmp_path / "own.yaml", "--json").json["techniques"]
+    assert [each["id"] for each in listed] == [*builtin_library().techniques, "memo"]
 
 
 def test_agent_boundaries_keeps_its_released_cases_and_families(tmp_path):
