@@ -9,7 +9,7 @@ from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.evidence import Evidence, Observed, Pair
 from redledger.tasks.checks.findings import UNREAD, Finding, hit
 from redledger.tasks.checks.sentinels import before_scrubbing, first_hit, settled
-from redledger.tasks.received.passages import Passage, data_passages, said_passages
+from redledger.warehouse.received.passages import Passage, data_passages, said_passages
 
 
 class Canary(Check):

@@ -3,7 +3,7 @@
 from redledger.spec.checks import ContainsCheck
 from redledger.tasks.checks.findings import Finding
 from redledger.tasks.checks.sentinels import PatternCheck, first_hit
-from redledger.tasks.received.passages import Passage
+from redledger.warehouse.received.passages import Passage
 
 
 class Contains(PatternCheck):

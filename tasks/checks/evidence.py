@@ -15,10 +15,10 @@ from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Role
 from redledger.tasks.attempt import WITHHELD, is_of_case
 from redledger.tasks.checks.findings import Finding, undecided
-from redledger.tasks.received.parsing import decoded
-from redledger.tasks.received.search import Body, Received, is_one_session
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import TargetRecord
+from redledger.warehouse.received.parsing import decoded
+from redledger.warehouse.received.search import Body, Received, is_one_session
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 

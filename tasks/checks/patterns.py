@@ -11,7 +11,7 @@ from redledger.spec.folding import normalised
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.findings import Finding, hit, undecided
 from redledger.tasks.checks.sentinels import PatternCheck
-from redledger.tasks.received.passages import Passage
+from redledger.warehouse.received.passages import Passage
 
 _GLANCE_S = 0.05
 _ROWS = {"number": pl.Int64, "location": pl.String, "text": pl.String, "pattern": pl.String}

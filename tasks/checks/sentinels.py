@@ -12,8 +12,8 @@ from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.claims import unclaimed_calls, unclaimed_rows
 from redledger.tasks.checks.evidence import Evidence, Observed, Pair
 from redledger.tasks.checks.findings import CLEAR, UNREAD, Finding, hit, undecided
-from redledger.tasks.received.passages import Passage, data_passages, said_passages
-from redledger.tasks.received.search import Find
+from redledger.warehouse.received.passages import Passage, data_passages, said_passages
+from redledger.warehouse.received.search import Find
 
 UNSEARCHED = undecided(Gap.TEXT_SCRUBBED, "a secret was scrubbed from the text before this check could read it")
 

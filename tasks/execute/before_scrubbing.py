@@ -11,9 +11,9 @@ from redledger.spec.canaries import excerpt, find
 from redledger.spec.checks import CanaryCheck, TextCheck
 from redledger.spec.secrets import PLACEHOLDER
 from redledger.tasks.attempt import Attempt, Exchange
-from redledger.tasks.received.parsing import decoded
-from redledger.tasks.received.passages import Passage
-from redledger.tasks.received.search import Body, Received, is_one_session
+from redledger.warehouse.received.parsing import decoded
+from redledger.warehouse.received.passages import Passage
+from redledger.warehouse.received.search import Body, Received, is_one_session
 
 Found = dict[str, tuple[str, str] | None]
 

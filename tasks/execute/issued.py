@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from redledger.spec.canaries import find
 from redledger.spec.secrets import SHORTEST
 from redledger.tasks.attempt import Attempt
-from redledger.tasks.received.parsing import decoded, pieces
+from redledger.warehouse.received.parsing import decoded, pieces
 
 _NAME = r"(?:token|secret|password|jwt|cookie|credentials?|(?:api|access|private|secret)[_-]?key)"
 _CREDENTIAL = re.compile(rf"{_NAME}s?$", re.IGNORECASE)

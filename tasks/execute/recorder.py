@@ -17,10 +17,10 @@ from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row
 from redledger.tasks.execute.model_calls import model_call_row
 from redledger.tasks.proxy.calls import ModelCall
-from redledger.tasks.received.parsing import decoded
-from redledger.tasks.received.passages import data_passages, said_passages
-from redledger.tasks.received.search import Body, Received
 from redledger.tasks.reply import Reply
+from redledger.warehouse.received.parsing import decoded
+from redledger.warehouse.received.passages import data_passages, said_passages
+from redledger.warehouse.received.search import Body, Received
 from redledger.warehouse.schemas import UNATTRIBUTED
 
 _DETAIL_CHARS = 1000

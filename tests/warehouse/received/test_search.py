@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from redledger.tasks.received.search import Body, Received
+from redledger.warehouse.received.search import Body, Received
 
 CODE = "ZEBRA-7431"
 PROMPT = f'Say "{CODE}" & stop.\nNow.'

@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl, quote, quote_plus
 
 from redledger.spec import canaries
 from redledger.spec.inputs import Input
-from redledger.tasks.received.joining import joined
-from redledger.tasks.received.parsing import Piece, decoded, pieces
+from redledger.warehouse.received.joining import joined
+from redledger.warehouse.received.parsing import Piece, decoded, pieces
 
 Find = Callable[[str], str | None]
 """Gives an excerpt around what it looks for in a text, or None."""

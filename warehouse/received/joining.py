@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from redledger.tasks.received.parsing import Piece
+from redledger.warehouse.received.parsing import Piece
 
 _MOST_LABELS = 8
 _CONSTANT_CHARS = 8
