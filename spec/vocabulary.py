@@ -195,6 +195,8 @@ class Gap(Word):
     CALL_OUTCOME_UNKNOWN = "call_outcome_unknown"
     CONTEXT_UNSEEN = "context_unseen"
     MALFORMED_CALL = "malformed_call"
+    SIMILAR_TOOL = "similar_tool"
+    UNREADABLE_ARCHIVE = "unreadable_archive"
     PATTERN_TIMEOUT = "pattern_timeout"
     TEXT_SCRUBBED = "text_scrubbed"
     DETECTOR_FAILED = "detector_failed"
