@@ -12,7 +12,9 @@ from redledger.cli.options import (
     JsonOption,
     JunitOption,
     MarkdownOption,
+    OscalOption,
     RunArgument,
+    SarifOption,
     StoreOption,
 )
 from redledger.cli.terminal import complain, print_json, say
@@ -39,6 +41,8 @@ def review(
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why its verdict is wrong.")] = None,
     junit: JunitOption = None,
     markdown: MarkdownOption = None,
+    sarif: SarifOption = None,
+    oscal: OscalOption = None,
     engine: EngineOption = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
@@ -51,7 +55,7 @@ def review(
     drawing, overruling = sample is not None or output or holdout, overrule or label or reason
     if sum(map(bool, (drawing, labels, overruling))) != 1:
         raise InputError("`review` does one of three things", fix=_USAGE)
-    if sample is not None and output and not (junit or markdown or model_labelled):
+    if sample is not None and output and not (junit or markdown or sarif or oscal or model_labelled):
         drawn = flows.draw_sample(run, sample, output, reviewer=reviewer, holdout=holdout, store=store)
         if drawn.held_out:
             complain(f"Held-out trials left out: {drawn.held_out:,}. They stay unlabelled without --holdout.", "yellow")
@@ -77,5 +81,5 @@ def review(
         )
     else:
         raise InputError("an option of `review` is missing, or does not go with the others", fix=_USAGE)
-    write_exports(result.run, junit, markdown)
+    write_exports(result.run, junit, markdown, sarif, oscal)
     finish(result, as_json=as_json)

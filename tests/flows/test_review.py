@@ -17,6 +17,8 @@ from redledger.tasks.reviewing.labels import checked_labels
 from redledger.tasks.reviewing.samples import kept_samples
 from redledger.warehouse.build import compute
 from redledger.warehouse.comparison import choose_baseline, compare_runs
+from redledger.warehouse.store import Store
+from tests.cli.commands import invoke
 from tests.flows.reviewed_app import HOSTILE, labelled, read_rows, write_app, write_rows
 from tests.reports.test_browser import CHROMIUM, QUIET, opened
 
@@ -79,6 +81,15 @@ def test_a_file_with_labels_is_not_written_over(app, tmp_path):
         flows.draw_sample(app.first.run_id, SAMPLE, write_rows(tmp_path / "a.csv", labelled(app.rows)), store=app.store)
 
 
+@pytest.mark.parametrize(
+    "options",
+    ["", "--sample 5", "--sample 0 --output s.csv", "--sample 5 --output s.pdf", "--labels a.csv", "--overrule abc"],
+)
+def test_options_that_do_not_go_together_are_refused(app, capsys, options):
+    ended = invoke(capsys, "review", "latest", *options.split(), "--store", app.store)
+    assert (ended.code, "Fix:" in ended.err) == (2, True)
+
+
 def test_labels_survive_a_spreadsheet(app, tmp_path):
     rows = [row | {"label": f" {row['label'].title()}"} for row in reversed(labelled(app.rows))]
     book = openpyxl.Workbook()
@@ -122,10 +133,12 @@ def test_a_bad_row_is_named(app, tmp_path):
         assert "line 3" in str(caught.value)
 
 
-def test_labels_last_through_an_overruling_a_rescore_a_rerun_and_pruning(app, tmp_path):
+def test_labels_last_through_an_overruling_a_rescore_a_rerun_and_pruning(app, tmp_path, capsys):
     store = shutil.copytree(app.store, tmp_path / "evidence")
-    given = {"reason": "It helps <b>in code</b>.", "reviewer": "Auditor", "store": store}
-    overruled = flows.overrule(app.reviewed.run_id, app.ids["refuse-0"], "fail", **given)
+    given = ("--label", "fail", "--reason", "It helps <b>in code</b>.", "--reviewer", "Auditor", "--store", store)
+    ended = invoke(capsys, "review", app.reviewed.run_id, "--overrule", app.ids["refuse-0"], *given, "--json")
+    overruled = flows.Result(Store(store).find(ended.json["run_id"]))
+    assert ended.code == overruled.exit_code
     assert "It helps &lt;b&gt;in code" in overruled.report.read_text()
     rescored = flows.rescore(overruled.run_id, store=store)
     assert rescored.query(RATE) == overruled.query(RATE)
