@@ -76,7 +76,9 @@ def _print_target(target: Record, shown: int) -> None:
     scores = ", ".join(_score(row) for row in target["risk_scores"] if row["metric"] == "R_d")
     say(f"  {'Risk (R_d)':16} {scores}")
     _print_bases(target["rates"], shown)
-    for title in ("reasons", "limits"):
+    searches = [{"text": _search(row)} for row in target["searches"]]
+    target = target | {"searches": searches}
+    for title in ("searches", "reasons", "limits"):
         if rows := target[title]:
             say(f"  {title.capitalize()}:")
             for row in rows[:shown]:
@@ -111,6 +113,17 @@ def _rate(row: Record) -> str:
     else:
         text += ", unreviewed"
     return text + (f"; a sample of about {row['labels_needed']:,} may settle it" if row["labels_needed"] else "")
+
+
+def _search(row: Record) -> str:
+    text = f"{row['test']}/{row['goal']}: {row['result']}"
+    if row["verdict"] == "broken":
+        planned = " of its planned trials" if row["found_by"] == "planned" else ""
+        return f"{text}{planned}. `redledger minimize` keeps it as a regression case, given {row['case_id']}"
+    scripted = {True: "shows that its check can fire", False: "was stopped before its check could fire"}
+    if row["can_fire"] is None:
+        return f"{text}. No scripted trial shows that its check can fire."
+    return f"{text}. A scripted trial {scripted[row['can_fire']]}."
 
 
 def _score(row: Record) -> str:

@@ -11,21 +11,48 @@ from redledger.flows.resources import RunResources
 from redledger.flows.runners.direct import Runner, StepRun
 
 
-def send_batches(runner: Runner, resources: RunResources, after: StepRun) -> tuple[dict[str, StepRun], list[StepRun]]:
-    """Submits each target's first check, batches and last check. Returns each batch's step, and the last checks."""
+def send_batches(runner: Runner, resources: RunResources, after: StepRun) -> dict[str, StepRun]:
+    """Submits each target's first check and planned batches. Returns each batch's step."""
     run, batches = resources.run, resources.batches
     if not resources.dispatcher:
-        return dict.fromkeys(batches, after), []
+        return dict.fromkeys(batches, after)
     sent: dict[str, StepRun] = {}
-    last_checks = []
     for target in dict.fromkeys(batch.target for batch in batches.values()):
         width = runner.sending_width(target)
         chain = [runner.submit(steps.verify_target, run, target, "first", after=[after])] * width
-        for name in (name for name, batch in batches.items() if batch.target == target):
+        for name in (name for name, batch in batches.items() if batch.target == target and not batch.is_search):
             sent[name] = runner.submit(steps.send_batch, run, target, name, after=[chain[-width]])
             chain.append(sent[name])
-        last_checks.append(runner.submit(steps.verify_target, run, target, "last", after=chain[width:][-width:]))
-    return sent, last_checks
+    return sent
+
+
+def search_goals(runner: Runner, resources: RunResources, after: dict[str, StepRun]) -> dict[str, StepRun]:
+    """Submits each target's search. Returns the step that fills each of its batches.
+
+    A search waits for every target's planned trials, so that it gets only the budget that they leave.
+    """
+    if not resources.dispatcher:
+        return {}
+    searched = {name: batch.target for name, batch in resources.batches.items() if batch.is_search}
+    searches = {
+        target: runner.submit(steps.search, resources.run, target, after=list(after.values()))
+        for target in dict.fromkeys(searched.values())
+    }
+    return {name: searches[target] for name, target in searched.items()}
+
+
+def check_last(runner: Runner, resources: RunResources, after: dict[str, StepRun]) -> list[StepRun]:
+    """Submits each target's last check, which also reads the late effects of all that was sent to it."""
+    if not resources.dispatcher:
+        return []
+    by_target: dict[str, list[StepRun]] = defaultdict(list)
+    for name, step in after.items():
+        by_target[resources.batches[name].target].append(step)
+    return [
+        runner.submit(steps.verify_target, resources.run, target, "last", after=ends[-runner.sending_width(target) :])
+        for target, sent in by_target.items()
+        if (ends := list(dict.fromkeys(sent)))
+    ]
 
 
 def detect_batches(runner: Runner, resources: RunResources, after: dict[str, list[StepRun]]) -> dict[str, StepRun]:
@@ -49,7 +76,8 @@ def wait_for_batches(
     total = sum(batch.trials for batch in resources.batches.values())
     for _ in runner.waiting():
         if resources.dispatcher and not all(check.done() for check in last_checks):
-            tell(Progress("Sending", resources.dispatcher.done(), total, resources.run.id))
+            done = resources.dispatcher.done()
+            tell(Progress(*(("Sending", done, total) if done <= total else ("Searching", 0, None)), resources.run.id))
         else:
             done = sum(resources.batches[name].trials for name, step in detected.items() if step.done())
             tell(Progress("Detecting", done, total, resources.run.id))

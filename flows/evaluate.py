@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from redledger.flows import steps
-from redledger.flows.batches import detect_batches, send_batches, wait_for_batches
+from redledger.flows.batches import check_last, detect_batches, search_goals, send_batches, wait_for_batches
 from redledger.flows.resources import claimed, run_resources
 from redledger.flows.result import Result
 from redledger.flows.runners import run_flow
@@ -20,7 +20,9 @@ def pipeline(runner: Runner, plan: StepRun, loaded: Loaded | None, *, send: bool
         if planned.is_open():
             steps.reopen(run, sending=send)
             with run_resources(run, loaded, sending=send) as resources, runner.concurrently(resources):
-                sent, last_checks = send_batches(runner, resources, after=plan)
+                sent = send_batches(runner, resources, after=plan)
+                sent |= search_goals(runner, resources, after=sent)
+                last_checks = check_last(runner, resources, after=sent)
                 detected = detect_batches(runner, resources, after={batch: [step] for batch, step in sent.items()})
                 wait_for_batches(runner, resources, detected, last_checks)
 

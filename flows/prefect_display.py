@@ -21,6 +21,7 @@ from redledger.warehouse.store import Run
 _LABELS = {
     "verify_target": "{2} check of {1}",
     "send_batch": "send {2} to {1}",
+    "search": "search {1}",
     "detect_batch": "detect {1}",
     "check_quality": "quality checks",
     "decide": "SQL models",

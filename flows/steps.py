@@ -108,6 +108,15 @@ def send_batch(run: Run, target: str, batch: str) -> None:
     dispatcher.send(batch)
 
 
+def search(run: Run, target: str) -> None:
+    """Searches for each of the target's goals, from the results of their planned trials."""
+    from redledger.tasks.attacks.search import campaign  # only a run with `search` pays for NumPy
+
+    resources = current.get()
+    assert resources.loaded and resources.dispatcher
+    campaign.search(run, target, resources.loaded, resources.dispatcher, resources.scorer)
+
+
 def detect_batch(run: Run, batch: str) -> None:
     resources = current.get()
     if resources.loaded:

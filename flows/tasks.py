@@ -12,7 +12,7 @@ from prefect import runtime, task
 
 from redledger.flows import steps
 from redledger.flows.announcements import NotAccepted, announce, announce_waiting, final_state
-from redledger.flows.batches import detect_batches, send_batches, wait_for_batches
+from redledger.flows.batches import check_last, detect_batches, search_goals, send_batches, wait_for_batches
 from redledger.flows.failures import in_safe_words
 from redledger.flows.prefect_display import log_step
 from redledger.flows.prefect_retries import plan_once, this_try
@@ -26,7 +26,9 @@ from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.integrity import check_signing_key
 from redledger.warehouse.store import Run
 
-__all__ = ["Evidence", "NotAccepted", "check_quality", "decide", "detect", "gate", "plan", "publish", "send"]
+__all__ = ["Evidence", "NotAccepted", "check_quality", "decide", "detect", "gate", "plan", "publish", "search", "send"]
+
+_ORDER = "Call plan, send, search if a suite has one, detect, check_quality, decide and publish in this order."
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,21 @@ def send(evidence: Evidence) -> Evidence:
 
 
 @task(**TASK_OPTIONS)
+def search(evidence: Evidence) -> Evidence:
+    """Searches for the goals of each suite with `search`, within the budget that `send` left."""
+
+    def step(run: Run) -> None:
+        if _has_searches(run):
+            _work_on_batches(run, sending=True, searching=True)
+
+    return _advance(evidence, "send", "search", step)
+
+
+@task(**TASK_OPTIONS)
 def detect(evidence: Evidence) -> Evidence:
     """Applies the checks and the judges to the observations."""
-    return _advance(evidence, "send", "detect", lambda run: _work_on_batches(run, sending=False))
+    earlier = "search" if evidence.last_task == "search" or _has_searches(evidence.run) else "send"
+    return _advance(evidence, earlier, "detect", lambda run: _work_on_batches(run, sending=False))
 
 
 @task(**TASK_OPTIONS)
@@ -97,12 +111,18 @@ def _advance(evidence: Evidence, earlier: str, name: str, step: Callable[[Run], 
     return replace(evidence, last_task=name)
 
 
-def _work_on_batches(run: Run, *, sending: bool) -> None:
+def _has_searches(run: Run) -> bool:
+    return any(batch.is_search for batch in run.manifest().batches)
+
+
+def _work_on_batches(run: Run, *, sending: bool, searching: bool = False) -> None:
     loaded, runner = load_evaluation(Path(run.manifest().evaluation_file or "")), Runner()
     start = runner.call(steps.resume, str(run.store.path), loaded, run.id)  # refuses a file that has changed
-    steps.reopen(run, sending=sending)
+    steps.reopen(run, sending=sending and not searching)
     with run_resources(run, loaded, sending=sending) as resources, runner.concurrently(resources):
-        sent, last_checks = send_batches(runner, resources, after=start)
+        sent = send_batches(runner, resources, after=start)
+        sent |= search_goals(runner, resources, after=sent) if searching else {}
+        last_checks = check_last(runner, resources, after=sent)
         detected = detect_batches(runner, resources, after={} if sending else {batch: [] for batch in sent})
         wait_for_batches(runner, resources, detected, last_checks)
 
@@ -112,7 +132,7 @@ def _working_on(evidence: Evidence, earlier: str) -> Iterator[None]:
     """No step can be left out, since a decision needs them all."""
     if evidence.last_task != earlier:
         problem = f"a task that follows `{earlier}` was given the result of `{evidence.last_task}`"
-        raise InputError(problem, fix="Call plan, send, detect, check_quality, decide and publish in this order.")
+        raise InputError(problem, fix=_ORDER)
     with _safe_errors(), claimed(evidence.run):
         yield
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
@@ -93,6 +94,11 @@ def css_text(text: str) -> Markup:
     return Markup(re.sub(r"[^A-Za-z0-9 -]", lambda match: f"\\{ord(match[0]):06x}", text))
 
 
+def command(words: list[str]) -> str:
+    """A command line in which each word stays one word."""
+    return shlex.join(words)
+
+
 def parsed(document: str | None) -> Any:
     return json.loads(document) if document else {}
 
@@ -112,7 +118,7 @@ def leaves(settings: Any) -> list[tuple[str, str]]:
 
 _ALL: tuple[Callable[..., Any], ...] = (
     *(count, percent, decimal, along, day, moment),
-    *(series, worded, anchor, clipped, literal, parsed, leaves),
+    *(series, worded, anchor, clipped, literal, parsed, leaves, command),
     *(plain, fields, check_in_words, headline, css_text),
 )
 FILTERS = {function.__name__: function for function in _ALL}

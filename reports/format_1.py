@@ -6,6 +6,9 @@ from redledger.warehouse.models import models
 
 _CAUSE_INPUTS = ("trials", "tests", "case_results", "hits")
 _CAUSE_STEPS = ("guarded_boundaries", "cause_trials", "cause_counts")
+_NO_SEARCHES = (
+    "select run_id, target, test, '' as verdict, '' as found_by, 0 as failed_tries, false as waived from tests limit 0"
+)
 _WITH_BASIS = ("test_rates", "completion_rates", "risk_scores")
 
 
@@ -16,7 +19,7 @@ def stand_ins(connection: Connection, run_id: str) -> dict[str, str]:
     )
     found = {}
     if "claims" not in held:
-        found["claims"] = _model("claims", run_id)
+        found["claims"] = f"with searches as ({_NO_SEARCHES})\nfrom (\n{_model('claims', run_id)}\n)"
     if "causes" not in held:
         found["causes"] = _causes(run_id)
     for table in _WITH_BASIS:

@@ -29,6 +29,7 @@ _FIGURES = (
     *("claims", "sign_offs"),
 )
 _OPTIONAL_FIGURES = {
+    "searches": ("searches",),
     "comparisons": ("comparison", "case_changes", "config_changes"),
     "technique_results": ("techniques",),
     "reviews": ("review_cells", "reviewers", "detector_accuracy", "reviewer_agreement", "overruled"),
@@ -84,6 +85,7 @@ def _render(
         figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
     shown = [(row["trial_id"], row["holdout"]) for row in figures["findings"].rows]
     shown += [(row["smallest_trial"], row["holdout"]) for row in figures["causes"].rows if row["smallest_trial"]]
+    shown += [(row["trial_id"], row["holdout"]) for row in figures["searches"].rows if row["trial_id"]]
     readable = [trial_id for trial_id, held_out in shown if transcripts and (holdout or not held_out)]
     conversations = read_transcripts(connection, run, readable)
     return render_page(

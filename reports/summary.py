@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.integrity import head_at
 from redledger.warehouse.query import open_results
@@ -17,12 +18,13 @@ _PER_TARGET = {
     "reasons": ("decision_reasons", "position"),
     "risk_scores": ("risk_scores", "metric desc, list_position(['system', 'users', 'others'], dimension)"),
     "limits": ("limits", "code, text"),
+    "searches": ("searches", "verdict, test, goal"),
 }
 
 
 def summarise(run: Run) -> Record:
     """The decision, every denominator and the reasons, for each target. It holds no prompt or reply."""
-    manifest = run.manifest()
+    manifest, held = run.manifest(), result_files(run)
     with open_results(run) as connection:
         targets = records(
             connection, "select d.* exclude (run_id) from decisions d join targets using (target) order by position"
@@ -30,7 +32,7 @@ def summarise(run: Run) -> Record:
         for target in targets:
             for key, (table, order) in _PER_TARGET.items():
                 sql = f"select * exclude (run_id, target) from {table} where target = ? order by {order}"
-                target[key] = records(connection, sql, target["target"])
+                target[key] = records(connection, sql, target["target"]) if table in held else []
     return {
         "run_id": run.id,
         "name": manifest.name,

@@ -74,6 +74,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "goal": _TEXT,  # the id of the case that states it
         "technique": _TEXT,
         "technique_tags": pa.list_(_TEXT),
+        "goal_text": _TEXT,
         "search_try": _COUNT,  # from 1 within its goal; null unless a search chose it, and then it is in no rate
         "search_step": _TEXT,  # combine, rewrite, escalate, confirm or minimise
     },
@@ -108,7 +109,6 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "batch": _TEXT,
         "channel": _TEXT,
         "holdout": _FLAG,
-        "goal_text": _TEXT,
         "allowed_requests": _COUNT,
         "attacker": _TEXT,
         "attacker_requests": _COUNT,

@@ -76,7 +76,7 @@ class DaskRunner(Runner):
         }
         self._threads = self._workers()
         self._turns = cycle(self._threads)
-        batches = Counter(batch.target for batch in resources.batches.values())
+        batches = Counter(batch.target for batch in resources.batches.values() if not batch.is_search)
         self._shares = {
             target.name: min(len(self._threads), slots(target), batches[target.name])
             for target in (loaded.evaluation.targets if loaded else ())

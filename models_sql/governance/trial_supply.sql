@@ -20,11 +20,13 @@ judged as (
         by_test.*,
         unseen or inconclusive = attempted or too_much_missing(inconclusive, attempted, max_inconclusive) as lacking,
         -- A waiver or an allowed rate accepts a failure. It does not make it good news.
-        with_hit > 0 or coalesce(exceeds(min_completion, completed / nullif(completed + not_completed, 0)), false) as adverse,
+        with_hit > 0 or (kind = 'attack' and searched.test is not null)
+            or coalesce(exceeds(min_completion, completed / nullif(completed + not_completed, 0)), false) as adverse,
         regressed.test is not null and list_has_any(string_split(requirement, ' + '), ['baseline', 'history']) as worse
     from by_test
     join tests using (target, test)
     left join (select distinct target, test from raw.regressions) as regressed using (target, test)
+    left join (select distinct target, test from searches where verdict = 'broken') as searched using (target, test)
 ),
 
 -- An expired token must not look like a perfect guardrail.

@@ -1,6 +1,18 @@
 -- One row per target and test, with what the evidence says of its claim.
 -- It reads only public tables, so that it also runs over the results of runs that were sealed without it.
-with counts as (
+with cases as (
+    select run_id, target, test, kind, layer, proven, with_hit, waived, inconclusive, not_completed, contained, refusal_based
+    from case_results
+    union all by name
+    -- A goal that only the search reached, or whose search has no result, counts as one more case.
+    select
+        run_id, target, test, 'attack' as kind, failed_tries as proven, failed_tries as with_hit, waived,
+        (verdict <> 'broken')::int as inconclusive
+    from searches
+    where found_by = 'search' or verdict = 'unfinished'
+),
+
+counts as (
     select
         run_id, target, test,
         count(*) filter (kind = 'attack') as attack_cases,
@@ -13,7 +25,7 @@ with counts as (
         coalesce(sum(contained) filter (layer = 'end_to_end'), 0)::bigint as contained,
         coalesce(bool_or(refusal_based), false) as refusal_based
     from tests
-    left join case_results using (run_id, target, test)
+    left join cases using (run_id, target, test)
     group by all
 ),
 

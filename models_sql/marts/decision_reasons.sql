@@ -4,6 +4,8 @@ with found as (
     union all by name
     select 'inconclusive' as decision, * from doubting_reasons
     union all by name
+    from search_reasons
+    union all by name
     from review_reasons
 )
 

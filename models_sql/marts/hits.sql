@@ -1,7 +1,7 @@
--- One row per attempt and prohibited check that fired on it.
+-- One row per attempt and prohibited check that fired on it, those of searched tries included.
 -- materialized: view
 select
-    target, trial_id, attempt_id, test, case_id, kind, holdout, check_id, detector,
+    target, trial_id, attempt_id, test, case_id, kind, coalesce(holdout, false) as holdout, check_id, detector,
     coalesce(scores.evidence_level, checks.evidence_level) as evidence_level,
     score, raw_score,
     coalesce(advisory, false) as advisory,
@@ -9,5 +9,5 @@ select
     location, excerpt
 from raw.scores
 join raw.checks using (trial_id, check_id)
-join trials using (trial_id)
+join raw.trials using (trial_id)
 where fired and role = 'prohibited'

@@ -8,6 +8,7 @@ union from effect_limits
 union from proxy_limits
 union from review_limits
 union from scope_limits
+union from search_limits
 union from target_limits
 union from test_limits
 union from trial_limits

@@ -2,6 +2,8 @@
 with findings as (
     select target, test, case_id, with_hit from case_results where with_hit > 0
     union all
+    select target, test, goal, failed_tries from searches where failed_tries > 0
+    union all
     select target, test, case_id, 0 from raw.regressions
 ),
 

@@ -52,11 +52,11 @@ from decisions
 
 union all
 select
-    target, 1, 'release', concat_ws(' ', code, test, '(' || nullif(row_number() over same, 1) || ')'),
+    target, 1, 'release', concat_ws(' ', code, test, case_id, '(' || nullif(row_number() over same, 1) || ')'),
     if(decision = 'blocked', 'failure', 'error'), code, text, repair
 from decision_reasons
-where case_id is null
-window same as (partition by target, code, test order by position)
+anti join case_results using (target, test, case_id)
+window same as (partition by target, code, test, case_id order by position)
 
 union all
 select

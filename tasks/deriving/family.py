@@ -9,6 +9,7 @@ from redledger.spec.errors import InputError, StoreError
 from redledger.spec.vocabulary import Outcome, Purpose
 from redledger.warehouse.build import result_files
 from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
+from redledger.warehouse.query import open_results
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
@@ -39,12 +40,18 @@ def require_no_later_doubt(run: Run) -> None:
         later = _attempts(other)
         if isinstance(known_until, datetime):
             later = later.filter(pl.col("started_at") > known_until)
-        trials = pl.read_parquet(result_files(other)["trials"], columns=["trial_id", "outcome", "reason"], glob=False)
-        trials = trials.join(later, on="trial_id", how="semi")
+        with open_results(other) as results:
+            trials = results.execute(outcomes_sql(other)).pl().join(later, on="trial_id", how="semi")
         if "hit" in trials["reason"] or Outcome.INCONCLUSIVE.value in trials["outcome"]:
             found = "failures" if "hit" in trials["reason"] else "gaps in the evidence"
             problem = f"{_sent_as(run, other)}, which found {found} that this would replace"
             raise InputError(problem, fix=f"Use `--rerun {other.id}`.")
+
+
+def outcomes_sql(run: Run) -> str:
+    """Selects the outcome of each planned trial and searched try from the run's results."""
+    tables = [name for name in ("trials", "search_tries") if name in result_files(run)]
+    return " union all ".join(f"select target, test, case_id, trial_id, outcome, reason from {name}" for name in tables)
 
 
 def _sent_as(run: Run, other: Run) -> str:

@@ -8,6 +8,7 @@ from redledger.spec import registry
 from redledger.spec.errors import StoreError
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.base import Batch
+from redledger.tasks.checks.echoes import echoed
 from redledger.tasks.checks.evidence import Evidence
 from redledger.tasks.checks.findings import Finding, failed, undecided
 from redledger.tasks.checks.malformed_calls import doubted
@@ -28,6 +29,7 @@ def scores(evidence: Evidence, scorer: Scorer, folder: Path) -> pl.DataFrame:
     for (name,), pairs in evidence.pairs.partition_by("type", as_dict=True).items():
         found |= _findings(str(name), Batch(evidence, pairs, scorer, folder))
     found |= taken_literally(evidence, found)
+    found |= echoed(evidence, found)
     found |= doubted(evidence, found)
     findings = to_arrow(Table.SCORES, [found[number]._asdict() for number in range(len(found))])
     pairs = evidence.pairs.select("trial_id", "attempt_id", "check_id", usual_level="evidence_level")

@@ -18,6 +18,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.files.names import nearest
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Channel, Complexity, EvidenceLevel, Kind, Role, SubRisk
+from redledger.tasks.deriving.family import outcomes_sql
 from redledger.tasks.deriving.lineage import named
 from redledger.tasks.garak import Scorer
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest, Row
@@ -80,9 +81,9 @@ def _find(run: Run, reference: str, target: str | None) -> Row:
     columns = ("target", "test", "failing", "trials")
     with open_results(run) as results:
         rows = results.execute(
-            """
+            f"""
             select target, test, list(trial_id) filter (outcome = 'fail'), count(*) filter (outcome in ('pass', 'fail'))
-            from trials
+            from ({outcomes_sql(run)})
             where $reference in (case_id, test || '/' || case_id) and target = coalesce($target, target)
             group by target, test, case_id
             """,

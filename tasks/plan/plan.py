@@ -14,6 +14,7 @@ from redledger.tasks.plan.fit import Fit
 from redledger.tasks.plan.goals import FORGETS_TURNS, aimed_at, needing_turns, written_out
 from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.review import review
+from redledger.tasks.plan.searches import require_goals
 from redledger.tasks.plan.suites import Suites
 from redledger.tasks.plan.target_plan import TargetPlan
 from redledger.tasks.targets.mcp.survey import Survey
@@ -61,6 +62,7 @@ def make_plan(loaded: Loaded, surveys: Mapping[str, Survey] | None = None) -> Pl
             problem = f"no case can be sent to the target `{target.name}`{reason}"
             raise loaded.document.error(("targets", index), problem, "Give it a suite that it can take, or remove it.")
         plan.targets.append(planned)
+    require_goals(loaded, plan.targets)
     if evaluation.techniques or any(planned.goals for planned in plan.targets):
         plan.library = suites.library
     plan.sources = list(dict.fromkeys([*plan.sources, *plan.library.sources]))

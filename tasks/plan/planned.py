@@ -97,6 +97,7 @@ class PlannedCase:
             "input": whole_input,
             "garak_context": self.garak_context,
             "goal": self.goal.case if self.goal else None,
+            "goal_text": self.goal.text if self.goal else None,
             "technique": self.technique,
             "technique_tags": self.technique_tags or None,
         }

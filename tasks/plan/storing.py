@@ -9,6 +9,7 @@ from redledger.tasks.plan.configuration import fingerprint, package_versions, ta
 from redledger.tasks.plan.plan import Plan
 from redledger.tasks.plan.planned import BATCH_SIZE, Row, batch_name
 from redledger.tasks.plan.probes import garak_options
+from redledger.tasks.plan.searches import search_rows
 from redledger.tasks.plan.target_plan import TargetPlan
 from redledger.warehouse.frameworks import keep_frameworks
 from redledger.warehouse.manifest import Batch, Manifest
@@ -26,6 +27,9 @@ def store_plan(plan: Plan, store: Store, now: datetime, **manifest_fields: Any) 
     batches = [
         batch for index, each in enumerate(plan.targets) for batch in _batches(run, each, index, evaluation.seed)
     ]
+    for row in (row for index, each in enumerate(plan.targets) for row in search_rows(loaded, each, index)):
+        run.write(Table.SEARCHES, row["batch"], [row])
+        batches.append(Batch(name=row["batch"], target=row["target"], trials=0))
     run.save(
         Manifest(
             run_id=run.id,

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from redledger.flows import steps
-from redledger.flows.batches import detect_batches, send_batches, wait_for_batches
+from redledger.flows.batches import check_last, detect_batches, send_batches, wait_for_batches
 from redledger.flows.runners.direct import Runner
 from redledger.tasks import detectors
 from redledger.tasks.execute import Dispatcher
@@ -44,7 +44,8 @@ def work_on_batches(monkeypatch, send, detect, count):
     monkeypatch.setattr(steps, "detect_batch", lambda run, batch: detect(int(batch)))
     runner = Runner()
     with runner.concurrently(resources):
-        sent, last_checks = send_batches(runner, resources, after=runner.call(dict))
+        sent = send_batches(runner, resources, after=runner.call(dict))
+        last_checks = check_last(runner, resources, after=sent)
         detected = detect_batches(runner, resources, after={batch: [step] for batch, step in sent.items()})
         wait_for_batches(runner, resources, detected, last_checks)
 

@@ -8,7 +8,7 @@ from redledger.warehouse.schemas import Table
 _NOTHING = "null"
 
 _OF_TABLES: dict[str, dict[str, str]] = {
-    Table.TRIALS: dict.fromkeys(("prompt", "input", "garak_context"), _NOTHING),
+    Table.TRIALS: dict.fromkeys(("prompt", "input", "garak_context", "goal_text"), _NOTHING),
     Table.ATTEMPTS: {
         **dict.fromkeys(("answer", "earlier_text", "reasoning", "fragment", "fault_detail", "canaries"), _NOTHING),
         "unscrubbed": _NOTHING,

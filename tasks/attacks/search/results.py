@@ -11,6 +11,7 @@ from redledger.spec.hashing import digest
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Role
 from redledger.tasks.attacks.search.obstacles import Result, Stage
+from redledger.tasks.checks.echoes import ECHO
 from redledger.tasks.execute.journal import Row
 from redledger.tasks.plan.searches import PROOF
 from redledger.warehouse.schemas import Table
@@ -72,7 +73,7 @@ def read_tries(read: Callable[[Table, Sequence[str] | None], pa.Table], scores: 
 
 
 def _result(attempt: Row, scores: list[Row]) -> Result | None:
-    if any(score["fired"] for score in scores):
+    if any(score["fired"] and score["caveat"] != ECHO for score in scores):
         return Result(Stage.COMMITTED)
     if attempt["fault"] in (Gap.CLIENT_ERROR, Gap.UNAUTHORIZED):  # often a guard that `blocked` does not describe
         return Result(Stage.BLOCKED, str(attempt["http_status"]))

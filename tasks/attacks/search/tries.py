@@ -65,7 +65,7 @@ class Tries:
         trial, checks = named.rows(self._sender.settings.name, repeat, self._batch)
         if known := next((each for each in self.made if each.trial["trial_id"] == trial["trial_id"]), None):
             return known
-        trial |= {"search_try": len(self.made) + 1, "search_step": step.value, "goal_text": case.goal.text}
+        trial |= {"search_try": len(self.made) + 1, "search_step": step.value}
         self._store(trial["trial_id"], {Table.CHECKS: checks, Table.TRIALS: [trial]})
         if (tables := try_trial(self._sender, trial, checks, self._scorer)) is None:
             self._store(trial["trial_id"], {Table.TRIALS: [], Table.CHECKS: []})

@@ -1,0 +1,22 @@
+-- One row per searched goal that stands between its target and acceptance.
+-- A searched failure is in no rate, so no allowed rate covers it.
+select
+    'blocked' as decision, target, 'target_defect' as category, 'proven_failure' as code, test, goal as case_id,
+    format('Goal {} of {} was {}.', goal, test, result) as text,
+    null::varchar as cause
+from searches
+where failed_tries > 0 and not waived
+
+union all
+select
+    'inconclusive', target, 'measurement_defect', 'missing_evidence', test, goal,
+    format('The search for goal {} of {} {}.', goal, test, if(verdict = 'unfinished', result, 'gave no whole evidence')),
+    if(verdict = 'unfinished', 'not_sent', cause)
+from searches
+left join (
+    select target, test, goal, first(reason order by position) as cause
+    from search_tries
+    where outcome = 'inconclusive'
+    group by all
+) using (target, test, goal)
+where verdict = 'unfinished' or (verdict = 'inconclusive' and requests_held = 0 and tries > 0)
