@@ -19,6 +19,7 @@ from redledger.warehouse.comparison_tables import (
     newest_first,
 )
 from redledger.warehouse.connections import Connection, connect, literal, parquet
+from redledger.warehouse.integrity.sealing import release_hash
 from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
 from redledger.warehouse.models import define_macros
 from redledger.warehouse.store import Run, Store, replacing
@@ -90,14 +91,17 @@ def regression_check(run: Run, manifest: Manifest, *, read_only: bool = False) -
             return
         if not read_only:
             keep_baseline(run, manifest.baseline)
-        kept = {name: f"from {parquet(_file(run, name))}" for name in _KEPT}
+        # What an earlier release kept of the baseline gives null for the columns that were added since.
+        kept = {
+            name: f"from {parquet(_file(run, name))} union all by name ({empty_base_side()[name]})" for name in _KEPT
+        }
         stored = _file(run, "regressions")
         with _reading(stored.parent):
             build_comparison(connection, new_side() | kept, run_id=manifest.run_id, base_run=manifest.baseline)
             connection.execute("insert into stg_limits by name from comparison_limits")
             if not read_only:
                 _save(connection, _REASONS, stored)
-            elif _rows(connection, _REASONS) != _rows(connection, f"from {parquet(stored)}"):
+            elif _rows(connection, _REASONS, manifest) != _rows(connection, f"from {parquet(stored)}", manifest):
                 raise StoreError("differs from what the evidence gives", file=stored, fix="Restore it from a backup.")
 
     return check
@@ -127,8 +131,10 @@ def _file(run: Run, name: str) -> Path:
     return run.path / "comparison" / f"{name}.parquet"
 
 
-def _rows(connection: Connection, sql: str) -> list[tuple[object, ...]]:
-    return connection.execute(f"{sql} order by all").fetchall()
+def _rows(connection: Connection, sql: str, manifest: Manifest) -> list[tuple[object, ...]]:
+    """The regressions, without their wording if another release sealed them."""
+    columns = "* exclude (text)" if manifest.seal and manifest.seal.release != release_hash() else "*"
+    return connection.execute(f"select {columns} from ({sql}) order by all").fetchall()
 
 
 def _save(connection: Connection, sql: str, file: Path) -> None:
