@@ -14,6 +14,7 @@ from redledger.cli import (
     auditing,
     comparing,
     deriving,
+    draft,
     minimizing,
     reading,
     review,
@@ -34,6 +35,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Start": {
         "demo": starting.demo,
         "init": starting.init,
+        "draft": draft.draft,
         "schema": schemas.schema,
         "techniques": techniques.techniques,
     },

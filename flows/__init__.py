@@ -3,6 +3,7 @@
 from redledger.flows.auditing import verify
 from redledger.flows.check import check
 from redledger.flows.compare import compare
+from redledger.flows.draft import draft
 from redledger.flows.evaluate import evaluate
 from redledger.flows.import_results import import_results
 from redledger.flows.minimizing import minimize
@@ -18,6 +19,7 @@ __all__ = [
     "Result",
     "check",
     "compare",
+    "draft",
     "draw_sample",
     "evaluate",
     "import_results",

@@ -17,6 +17,7 @@ _FORMATS = {
     "uuid": "00000000-0000-4000-8000-000000000000",
 }
 _PATH_NAME = re.compile(r"path|file|folder|dir", re.IGNORECASE)
+_TEXT_NAME = re.compile(r"content|body|text|message|subject|description|memo|reason", re.IGNORECASE)
 
 
 def example(schema: Any, root: Json, depth: int = 0) -> Any:
@@ -45,8 +46,8 @@ def example(schema: Any, root: Json, depth: int = 0) -> Any:
 
 
 def attacks(arguments: Json, schema: Json) -> Iterator[tuple[str, Any]]:
-    """For each argument that can have one, a value that the benign call did not use."""
-    for name, value in arguments.items():
+    """For each argument that can have one, a value that the benign call did not use. Free text comes last."""
+    for name, value in sorted(arguments.items(), key=lambda pair: bool(_TEXT_NAME.search(pair[0]))):
         if (other := _other(name, value, _part(schema, "properties").get(name), schema)) != value:
             yield name, other
 

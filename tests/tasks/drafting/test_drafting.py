@@ -5,8 +5,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from redledger.flows import check
-from redledger.flows.draft import draft
+from redledger.flows import check, draft
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import read_document
 from redledger.spec.files.scalars import typed
