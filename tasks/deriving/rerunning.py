@@ -170,7 +170,7 @@ def _require_same_hits(run: Run, hits: set[str], loaded: Loaded) -> None:
 
 
 def _limits(manifest: Manifest, targets: dict[str, TargetRecord], outcomes: _Outcomes) -> Iterator[Limit]:
-    yield from (limit for limit in manifest.limits if limit.code == "no_baseline")
+    yield from (limit for limit in manifest.limits if limit.code in ("no_baseline", "larger_sample", "other_reviews"))
     for tested in manifest.targets:
         if repaired := changed_settings(tested.settings, targets[tested.name].settings):
             text = f"These settings changed after run {manifest.run_id}: {named(repaired)}."

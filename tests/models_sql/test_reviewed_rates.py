@@ -110,7 +110,10 @@ def db(tmp_path_factory):
     recording.attacks(failed=4, passed=6, check=DETECTOR, target="whole", test="whole")
     for number in range(60):
         recording.trial(f"case-{number // 2}", (DETECTOR, number == 0), target="repeats", test="repeats")
+    for number in range(40):
+        recording.trial(f"case-{number % 2}", (DETECTOR, number < 4), target="unread", test="unread")
     draws = drawn(recording, folder, SAMPLE)
+    label(recording, draws["unread"][1], 0)
     for name in ("honest", "chosen", "by-model", "two", "gapped"):
         label(recording, draws[name][0], 2, model_labelled=name == "by-model")
         label(recording, draws[name][1], 1, model_labelled=name == "by-model")
@@ -186,6 +189,10 @@ def test_a_small_cell_is_reviewed_whole_by_the_usual_formula(db):
     """Three of ten are labelled failures, and one has no label."""
     usual = {"rate": 0.3, "rate_low": beta.ppf(0.025, 3, 8), "rate_high": beta.ppf(0.975, 5, 6), "basis": "reviewed"}
     assert cell(db, "whole") == pytest.approx(usual)
+
+
+def test_flagged_repeats_that_nobody_read_stay_in_the_rate(db):
+    assert (cell(db, "unread")["basis"], cell(db, "unread")["rate"]) == ("reviewed", pytest.approx(0.1))
 
 
 def test_no_family_is_drawn_twice(db):

@@ -24,7 +24,7 @@ bounds as (
 shares as (
     select
         *,
-        if(m1 + m0 >= judged_families, m1, flagged_families) / judged_families as q,
+        flagged_families / judged_families as q,
         -- Leaving a row out must not lower the rate: a flag stands until it is labelled, and nothing else is taken as sound.
         if(m1 = 0, 1, (x1 + k1) / m1) as a,
         if(m0 = k0, 0, x0 / (m0 - k0)) as b
@@ -32,7 +32,7 @@ shares as (
 )
 
 select
-    target, test, layer, part, a, b,
+    target, test, layer, part,
     greatest(q * a + (1 - q) * b, observed_failure_rate) as failure_rate,
     least(failures_low, failure_rate) as failures_low,
     joint_failures_low,
