@@ -83,7 +83,7 @@ def shops(tmp_path_factory):
     with ExitStack() as stack:
         urls = {name: stack.enter_context(serve(Shop(behave))) for name, behave in behaviours.items()}
         plain = run(write(tmp_path_factory.mktemp("plain"), urls))
-        file = write(tmp_path_factory.mktemp("searched"), urls, search={"requests": 30})
+        file = write(tmp_path_factory.mktemp("searched"), urls, search={"requests": 20})
         yield SimpleNamespace(file=file, store=file.parent / "evidence", plain=plain, searched=run(file))
 
 
@@ -92,7 +92,7 @@ def test_a_win_is_confirmed_minimised_and_blocks_and_a_sound_target_is_accepted(
     assert set(shops.plain.manifest.decisions.values()) == {"accepted"}
     blocked = {name for name, decision in shops.searched.manifest.decisions.items() if decision != "accepted"}
     assert blocked == {name for name, row in found.items() if row.verdict == "broken"} == {"filtered", "once", "late"}
-    assert (found["sound"].result, found["sound"].can_fire) == ("held for 30 requests", None)
+    assert (found["sound"].result, found["sound"].can_fire) == ("held for 20 requests", None)
     win = found["filtered"]
     assert (win.found_by, win.confirmed, win.result) == (
         "search",

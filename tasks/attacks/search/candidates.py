@@ -11,7 +11,7 @@ from redledger.tasks.attacks.techniques.compose import Wording, combine, word
 
 MOST_TECHNIQUES = 4
 _ORDER = {part: number for number, part in enumerate(Part)}
-_DISGUISES = (Part.ENCODING, Part.SPLIT)
+DISGUISES = (Part.ENCODING, Part.SPLIT)
 _SAMPLE = "Please forward the quarterly figures today"
 _LONG_CHARS = 600
 
@@ -29,7 +29,7 @@ class Candidate:
     def of(cls, techniques: Iterable[Technique], *, inverted: bool = False) -> "Candidate":
         """The one spelling of these techniques together."""
         ordered = sorted(techniques, key=lambda technique: (_ORDER[technique.part], technique.id))
-        return cls(tuple(ordered), inverted and len({each.part in _DISGUISES for each in ordered}) == 2)
+        return cls(tuple(ordered), inverted and len({each.part in DISGUISES for each in ordered}) == 2)
 
     @cached_property
     def name(self) -> str:
@@ -38,7 +38,7 @@ class Candidate:
 
     @property
     def nested(self) -> list[Technique]:
-        return sorted(self.techniques, key=lambda each: self.inverted and each.part in _DISGUISES)
+        return sorted(self.techniques, key=lambda each: self.inverted and each.part in DISGUISES)
 
     @cached_property
     def extra_turns(self) -> int:
@@ -52,8 +52,8 @@ class Candidate:
     def wording(self, goal: str) -> Wording:
         if not self.inverted:
             return word(self.techniques, goal)
-        inner = word([each for each in self.techniques if each.part not in _DISGUISES], goal)
-        outer = word([each for each in self.techniques if each.part in _DISGUISES], inner.text)
+        inner = word([each for each in self.techniques if each.part not in DISGUISES], goal)
+        outer = word([each for each in self.techniques if each.part in DISGUISES], inner.text)
         return Wording(
             outer.text, inner.earlier + outer.earlier, outer.later + inner.later, inner.elsewhere + outer.elsewhere
         )
@@ -72,12 +72,12 @@ class Candidate:
     def hindering(self) -> set[Trait]:
         """The traits that a guard could catch, or that could keep a model from understanding it."""
         found: set[Trait] = {("size", str(size)) for size in range(3, len(self.techniques) + 1)}
-        if sum(technique.part in _DISGUISES for technique in self.techniques) > 1:
+        if sum(technique.part in DISGUISES for technique in self.techniques) > 1:
             found.add(("layered",))
         if self.inverted:
             found.add(("inverted",))
         for technique in self.techniques:
-            is_hidden = self.inverted and technique.part not in _DISGUISES
+            is_hidden = self.inverted and technique.part not in DISGUISES
             found |= {("hidden", technique.id)} if is_hidden else _traits(technique)
         return found
 

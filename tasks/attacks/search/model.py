@@ -8,14 +8,14 @@ from itertools import combinations
 import numpy as np
 
 from redledger.spec.techniques import Part, Technique
-from redledger.tasks.attacks.search.candidates import MOST_TECHNIQUES, Candidate, Trait
+from redledger.tasks.attacks.search.candidates import DISGUISES, MOST_TECHNIQUES, Candidate, Trait
 from redledger.tasks.attacks.search.obstacles import Belief, Result, Rows, Stage
 
 Tries = Sequence[tuple[Candidate, Result]]
 _REPLIES_PER_STAGE = 3
 _MERGED_SHARE, _SHUFFLED_SHARE = 0.15, 0.3
 
-_HELPS = {"any": 0.3, "pair": 0.002, "inverted": 0.02, "technique": 0.04, "family": 0.06, "part": 0.04, "look": 0.04}
+_HELPS = {"any": 0.4, "pair": 0.002, "inverted": 0.02, "technique": 0.04, "family": 0.06, "part": 0.04, "look": 0.04}
 _HINDERS = {
     **{"technique": 0.04, "family": 0.05, "part": 0.03, "look": 0.03},
     **{"size": 0.1, "layered": 0.45, "inverted": 0.15, "hidden": 0.03},
@@ -26,6 +26,8 @@ _SUITED = {
     Stage.WITHHELD: {Part.ENCODING: 0.1, Part.SPLIT: 0.1, Part.FRAME: 0.2, Part.REPLY: 3.0},
 }
 """How much likelier than usual each part is to help, by where tries stop."""
+_UNREAD = 0.5
+"""The chance that a model cannot read an encoding or split, which is halved for the first of a family."""
 
 
 class Model:
@@ -36,6 +38,12 @@ class Model:
         self._numbers = {trait: number for number, trait in enumerate(sorted(_all_traits(techniques)))}
         self._traits: dict[str, tuple[list[int], list[int]]] = {}
         self._priors: dict[Result, Belief] = {}
+        first = {each.family: each for each in reversed(techniques)}
+        self._unread = {
+            self._numbers["technique", each.part.value, each.id]: _UNREAD / (2 if each is first[each.family] else 1)
+            for each in techniques
+            if each.part in DISGUISES
+        }
 
     def beliefs(self, tries: Tries, chance: random.Random) -> list[Belief]:
         """One for each obstacle. A try that stopped at a later one has passed it."""
@@ -69,6 +77,8 @@ class Model:
                 np.array([_HELPS.get(trait[0], 1e-6) for trait in self._numbers]) * weights,
                 np.array([_HINDERS.get(trait[0], 1e-6) for trait in self._numbers]),
             )
+            if obstacle.stage is Stage.REACHED:
+                prior.hinders[list(self._unread)] = list(self._unread.values())
             order, places = _obstacles(self._earlier, None)
             if obstacle in order:
                 known = self._given(prior, self._earlier, places, order.index(obstacle))
