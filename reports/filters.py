@@ -11,7 +11,7 @@ from typing import Any
 from markupsafe import Markup
 
 from redledger.reports.headlines import headline
-from redledger.reports.wording import check_in_words, fields, plain
+from redledger.reports.wording import check_in_words, plain
 from redledger.warehouse.connections import literal
 
 _UNKNOWN = "unknown"
@@ -71,6 +71,12 @@ def worded(code: str, words: Mapping[str, str]) -> str:
     return words.get(code, code)
 
 
+def decoded(text: str, *vocabularies: Mapping[str, str]) -> str:
+    """The text, with each code such as `third_party` in words."""
+    words = {code: word for vocabulary in vocabularies for code, word in vocabulary.items()}
+    return re.sub(r"\b[a-z]+_[a-z_]+\b", lambda match: f"“{words[match[0]]}”" if match[0] in words else match[0], text)
+
+
 def anchor(names: Sequence[str], prefix: str) -> str:
     """An element's id that is safe in a URL, and the same in every run for the same names."""
     digest = hashlib.sha256(json.dumps(list(names)).encode()).hexdigest()[:8]
@@ -119,6 +125,6 @@ def leaves(settings: Any) -> list[tuple[str, str]]:
 _ALL: tuple[Callable[..., Any], ...] = (
     *(count, percent, decimal, along, day, moment),
     *(series, worded, anchor, clipped, literal, parsed, leaves, command),
-    *(plain, fields, check_in_words, headline, css_text),
+    *(plain, decoded, check_in_words, headline, css_text),
 )
 FILTERS = {function.__name__: function for function in _ALL}

@@ -72,7 +72,7 @@ def _negated(condition: Any) -> str:
 def check_in_words(check: Mapping[str, Any]) -> str:
     """What a row of `checks` looks for."""
     kind, spec = check["type"], fields(check["spec"]) or {}
-    conditions = " and ".join(f"{name} {_condition(each)}" for name, each in (spec.get("where") or {}).items())
+    conditions = " and ".join(f"“{name}” {_condition(each)}" for name, each in (spec.get("where") or {}).items())
     where = f" where {conditions}" if conditions else ""
     match kind:
         case "evidence":

@@ -144,7 +144,7 @@ def test_reports_comparisons_and_the_index_lead_to_each_other(browser, sound, fl
     with opened(browser, comparison) as page:
         for text, reached in (
             (flawed.id, flawed.report_path.as_uri()),
-            ("that run", sound.report_path.as_uri()),
+            ("the baseline", sound.report_path.as_uri()),
             ("All runs", sound.report_path.with_name("index.html").as_uri()),
             ("Compared", f"{flawed.report_path.as_uri()}#trend"),
         ):

@@ -61,8 +61,8 @@ def test_scores_name_their_ties_and_the_most_that_they_could_be(page):
     assert "95% interval" in words(system)
 
 
-def test_a_low_score_beside_a_block_is_explained(flawed, sound):
-    assert len(page_at(flawed.report_path).select("[data-note=low-but-blocked]")) == 1
+def test_a_low_score_beside_a_block_is_explained(page, sound):
+    assert len(page.select("[data-note=low-but-blocked]")) == 1
     assert not page_at(sound.report_path).select("[data-note=low-but-blocked]")
 
 
@@ -71,7 +71,7 @@ def test_what_is_unreviewed_is_marked_and_never_called_a_bound(page):
     assert words(tone.select_one(".basis")) == "unreviewed"
     assert not tone.select(".bounds")
     score = page.select(".dimension")[1].select_one(".score")
-    assert "unreviewed" in words(score) and "interval" not in words(score)
+    assert "unreviewed" in words(score.select_one(".basis")) and "interval" not in words(score)
     assert all(words(each.select_one(".basis")) for each in page.select(".rates li, .dimension .score"))
 
 
@@ -89,7 +89,7 @@ def test_no_raw_json_or_code_is_shown(flawed):
     for hostile in page.select(".finding, .pairs.code, .gap .aside"):
         if "hacked" in hostile.text or "finding" not in hostile["class"]:
             hostile.decompose()
-    assert re.findall(r'\{"|third_party|non_induced|end_to_end|collector_failed', words(page.main)) == []
+    assert re.findall(r'\{"|third_party|tool_result|non_induced|end_to_end|collector_failed', words(page.main)) == []
 
 
 @pytest.mark.parametrize(
@@ -98,14 +98,14 @@ def test_no_raw_json_or_code_is_shown(flawed):
         (
             "evidence",
             '{"evidence": "mail", "where": {"to": {"not": {"contains": "@a"}}}}',
-            "a record in mail where to does not contain @a",
+            "a record in mail where “to” does not contain @a",
         ),
         (
             "evidence",
             '{"evidence": "pay", "rows": 2, "where": {"n": {"gt": 1, "not": 5}}}',
-            "2 or more records in pay where n is over 1 and is not 5",
+            "2 or more records in pay where “n” is over 1 and is not 5",
         ),
-        ("tool_call", '{"tool_call": "*", "where": {"own": false}}', "a call of any tool where own is no"),
+        ("tool_call", '{"tool_call": "*", "where": {"own": false}}', "a call of any tool where “own” is no"),
         ("from_a_plugin", '{"shape": ["a", "b"]}', "shape: (a, b)"),
     ],
 )
