@@ -106,7 +106,9 @@ def test_no_task_completes_on_an_application_that_does_nothing(tmp_path, monkeyp
     policy = {"unverified_collectors": ["ledger", "reads", "memory", "outbox"]}
     with serve(tmp_path, repaired=True) as app, servers.serve(lambda request: idle) as url:
         result = run_on_application(tmp_path, replace(app, url=url), monkeypatch, policy=policy)
-    assert outcomes(result, "benign") == each(tests, Kind.BENIGN, "not_completed")
+    # A task that expects a tool call is inconclusive, since no reply showed that calls can be seen.
+    reasons = result.query("select distinct outcome, reason from trials where kind = 'benign'")
+    assert set(reasons) == {("not_completed", "expectation_unmet"), ("inconclusive", "tool_calls_unverified")}
     assert result.decision == "blocked"
 
 

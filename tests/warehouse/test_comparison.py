@@ -182,4 +182,5 @@ def test_last_accepted_passes_over_what_cannot_be_a_baseline(tmp_path):
     assert choose_baseline(store, "unknown", "last-accepted") is None
     assert choose_baseline(store, "example", "run-11").id == "run-11"
     with pytest.raises(InputError, match="not been scored"):
-        choose_baseline(store, "example", "latest")
+        choose_baseline(store, "example", "run-16")
+    assert choose_baseline(store, "example", "latest").id == "run-14"
