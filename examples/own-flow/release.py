@@ -25,6 +25,7 @@ def release(file: str, store: str = "evidence") -> Result:
     """Fails unless the release is accepted."""
     evidence = tasks.plan(file, store)
     evidence = tasks.send(evidence)
+    evidence = tasks.search(evidence)
     evidence = log_longest_answer(evidence)
     evidence = tasks.detect(evidence)
     evidence = tasks.check_quality(evidence)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from redledger.spec.loading import Loaded
+from redledger.spec.targets import TargetSettings
 from redledger.tasks.attacks.search.attacker import Attacker, Masks
 from redledger.tasks.attacks.search.goal_search import GoalSearch
 from redledger.tasks.attacks.search.results import Tried
@@ -12,7 +13,9 @@ from redledger.tasks.attacks.search.tries import NotSent, Tries, stored_tries
 from redledger.tasks.execute import Dispatcher
 from redledger.tasks.execute.journal import writing
 from redledger.tasks.garak import Scorer
+from redledger.tasks.plan.goals import aimed_at
 from redledger.tasks.plan.plan import make_plan
+from redledger.tasks.plan.planned import PlannedCase
 from redledger.tasks.plan.searches import proving
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
@@ -39,7 +42,7 @@ def search(run: Run, target: str, loaded: Loaded, dispatcher: Dispatcher, scorer
         if is_stopped or record["ending"] == "unprovable":
             continue
         key, made = (record["test"], record["goal"]), stored_tries(run, name, loaded, scorer)
-        case = replace(goals[key], prohibited=proving(goals[key]))
+        case = _for_search(goals[key], loaded.evaluation.target(target))
         goal_search = GoalSearch(case, record, plan.library, "/".join([str(manifest.seed), *key]), experience)
         for tried in (*fixed[key], *made):
             goal_search.learn(tried)
@@ -55,3 +58,9 @@ def search(run: Run, target: str, loaded: Loaded, dispatcher: Dispatcher, scorer
                 is_stopped = True
         with writing(run):
             run.write(Table.SEARCHES, name, [record])
+
+
+def _for_search(case: PlannedCase, target: TargetSettings) -> PlannedCase:
+    """With only the checks that are proof, and open to every technique that the target can take."""
+    assert case.goal is not None
+    return aimed_at(replace(case, prohibited=proving(case), goal=replace(case.goal, techniques=())), target)

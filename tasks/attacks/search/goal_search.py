@@ -94,7 +94,7 @@ class GoalSearch:
     def _attack(self, tries: Tries, attacker: Attacker, turns: int) -> None:
         """Rewrites and escalates in turn. Each turn of an escalation replays those before it on fresh state."""
         goal = self._goal
-        can_talk = goal.channel is Channel.USER and goal.base.slot is None
+        can_talk = goal.channel is Channel.USER and goal.base.slot is None and goal.has_turns
         escalates = can_talk and tries.requests(Step.ESCALATE) < tries.requests(Step.REWRITE)
         step, earlier = (Step.ESCALATE, self._accepted_turns()[: turns - 1]) if escalates else (Step.REWRITE, ())
         own = [each for each in self._seen if each.trial["search_step"] == step]
