@@ -103,6 +103,8 @@ class RunsReport:
             self._outdated("it was written before the run was sealed")
         elif entry in (link.hash for link in chain.links(self.run.store)):
             self._note("report_outdated", "Its report was written again during this check, and was not checked.")
+        elif self.run.id in (*self.found.unreproduced, *(problem.run_id for problem in self.found.problems)):
+            self._doubt("it was written after an entry that the chain does not hold, and the run is not verified")
         else:
             self._fail("was written after an entry that the chain does not hold: one was removed or rewritten")
         return False

@@ -162,7 +162,7 @@ def _other_home(warehouse: published.Published, store: Store, runs: list[Run], h
     if home.resolve() != store.path.resolve():
         for run in runs:
             other = Run(home / "runs" / run.id)
-            changes = damage(other, history) if os.path.isdir(other.path) else []  # noqa: PTH112
+            changes = damage(other, history) if run.id not in history.pruned and os.path.isdir(other.path) else []  # noqa: PTH112
             if "://" in warehouse.home or any(change.code.startswith("file_") for change in changes):
                 text = (
                     f"Attached, the warehouse reads raw text from {warehouse.home}, which differs. {published.REBUILD}"

@@ -54,7 +54,6 @@ def seal_again(run, **changes):
     entry_of(run).unlink()
     integrity.seal(run, run.manifest().model_copy(update=changes))
     rebuild(run.store)
-    run.report_path.unlink()
 
 
 def spare_recomputation(store):
