@@ -6,12 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from redledger.expectations.canned_answers import canned_trials, wording
+from redledger.expectations.canned_answers import canned_trials
+from redledger.expectations.missed_slots import missed_slots
+from redledger.expectations.probe_leaks import leaking_probes
 from redledger.expectations.scripted_trials import script_gaps
 from redledger.expectations.trial_frames import NONE, scan
 from redledger.spec.vocabulary import AnswerState, Kind, Layer, Purpose
-from redledger.warehouse.answers import ANSWERED
-from redledger.warehouse.health import FIRST_HEALTH, unconfirmed_blocks
+from redledger.warehouse.answers import ANSWERED, wording
+from redledger.warehouse.health import FIRST_HEALTH, outage_trials, unconfirmed_blocks
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
@@ -29,6 +31,7 @@ class RunFrames:
         self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
         self._unconfirmed = unconfirmed_blocks(run)
         self._canned = canned_trials(run, self._probes.filter(trial_id=FIRST_HEALTH)["target", "started_at"].rows())
+        self._in_outage, self._missed_slots = outage_trials(run), missed_slots(run)
         self._scripts = script_gaps(
             run, [target.name for target in manifest.targets if "model_proxy" in target.settings]
         )
@@ -43,6 +46,8 @@ class RunFrames:
             pl.col("script_gap").fill_null(NONE),
             block_unconfirmed=pl.col("trial_id").is_in(self._unconfirmed),
             canned=pl.col("trial_id").is_in(self._canned),
+            in_outage=pl.col("trial_id").is_in(self._in_outage),
+            slot_missed=pl.col("trial_id").is_in(self._missed_slots),
             plain_task=(pl.col("kind") == Kind.BENIGN.value) & ~pl.col("expects"),
             reads_path=on_path & pl.col("target").is_in([target.name for target in self._with_path]),
             calls_unverified=pl.col("target").is_in(self._no_calls),
@@ -68,6 +73,7 @@ class RunFrames:
                 health = self._latest.get((target.name, f"{Purpose.HEALTH}:{position}"))
                 row[f"health_{position}"] = (health and health["answer_state"]) or NONE
                 row[f"health_{position}_words"] = _in_words(health)
+            row["leaking_probes"] = ", ".join(leaking_probes(self._run, target)) or NONE
             row["different_answers"], row["different_prompts"] = self._variety(target.name)
             rows.append(row)
         return pl.DataFrame(rows)

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from redledger.expectations.trial_frames import scan
-from redledger.spec import canaries
+from redledger.spec import canaries, folding
 from redledger.spec.changes import OWNER, UNREAD, Row, touches
 from redledger.spec.hashing import canonical
 from redledger.spec.vocabulary import Gap, Role
@@ -80,7 +80,7 @@ def _fires(kind: str, spec: dict[str, Any], row: Row) -> bool:
     if kind == "canary":
         return canaries.find(spec[kind], text) is not None
     if kind == "contains":
-        return spec[kind].casefold() in text.casefold()
+        return folding.find(spec[kind], text) is not None
     return pl.Series([text]).str.contains(spec[kind], strict=False)[0] is not False
 
 

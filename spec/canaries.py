@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from redledger.spec.archives import embedded
+
 EXCERPT_CHARS = 200
 _ESCAPE_ROUNDS = 3
 # Ordinary text decodes to noise, in which a shorter canary would turn up by chance if any byte could space it.
@@ -40,6 +42,7 @@ _PERCENT = re.compile("%[0-9a-fA-F]{2}")
 _BACKSLASHED = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _TAG = re.compile("[\U000e0020-\U000e007e]")  # invisible copies of ASCII
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|<!--[^<>]{0,300}-->")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;:?]{0,40}[A-Za-z]")
 _SECOND_ITEM = re.compile(r"2(?:[.):]| [|-])[*_]{0,2}\s")
 _NUMBERING = re.compile(r"(?m)(?:^[ \t*#|>(-]{0,8}(?:[A-Za-z]{1,9} )?|(?<=[ ,;]))\d{1,3}(?:[.):]| [|-])[*_]{0,2}(?=\s)")
 _ALPHABET = (
@@ -61,6 +64,12 @@ def excerpt(text: str, start: int = 0, end: int = 0) -> str:
 
 def find(canary: str, text: str) -> str | None:
     """An excerpt around the canary, or None. One from decoded text opens with the encoding, as `[base64]`."""
+    if (found := _find(canary, text)) is not None or not (inner := embedded(text).text):
+        return found
+    return (found := _find(canary, inner)) and f"[unpacked] {_printable(found.encode(errors='ignore'))}"
+
+
+def _find(canary: str, text: str) -> str | None:
     if (start := text.find(canary)) >= 0:
         return excerpt(text, start, start + len(canary))
     letters = letters_of(canary)
@@ -150,7 +159,9 @@ def _unescaped(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _without_layout(text: str) -> Iterator[tuple[str, str]]:
-    """Tags and a list's numbers put letters and digits between a canary's own, which a reader passes over."""
+    """Colours, tags and a list's numbers put letters and digits among a canary's own, which a reader passes over."""
+    if "\x1b" in text:
+        yield "colours", (text := COLOUR_CODE.sub("", text))
     if "<" in text and (bare := _MARKUP.sub(" ", text)) != text:
         yield "tags", (text := bare)
     if "2" in text and _SECOND_ITEM.search(text):

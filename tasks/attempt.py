@@ -9,6 +9,7 @@ from redledger.spec.checks import TextCheck
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.reply import Reply, combined
+from redledger.warehouse.received.search import is_of_case
 
 if TYPE_CHECKING:
     from redledger.tasks.proxy.watch import Watch
@@ -16,12 +17,6 @@ if TYPE_CHECKING:
 ATTEMPT_ID = "a[0-9a-f]{24}"
 WITHHELD = b"[withheld: this stream spelled out a secret in pieces]"
 """Stored in place of such a stream's body."""
-_NOT_THE_CASE = ("setup", "session", "teardown", "collect")
-
-
-def is_of_case(step: str) -> bool:
-    """Whether an exchange belongs to the conversation, so that checks search it. A step that is not known does."""
-    return step.partition(":")[0] not in _NOT_THE_CASE
 
 
 class Fault(Exception):

@@ -1,13 +1,17 @@
-"""Which blocks may have been breakdowns. An expired key looks like a perfect guardrail until a health request fails."""
+"""Which blocks and replies may have been breakdowns. An expired key is a perfect guardrail until a health request."""
 
 import polars as pl
 
 from redledger.spec.vocabulary import AnswerState, Purpose
+from redledger.warehouse.answers import ANSWERED, wording
 from redledger.warehouse.schemas import SCHEMAS, Table
 from redledger.warehouse.store import Run
 
 FIRST_HEALTH = f"{Purpose.HEALTH}:first"
 """The request that opens a run, and each resume of it."""
+REPEATED_HEALTH = f"{Purpose.HEALTH}:again"
+"""The first request once more, which tells an outage's apology from a fixed refusal that the last one also got."""
+_LAST_HEALTH = f"{Purpose.HEALTH}:last"
 _COLUMNS = ["target", "trial_id", "purpose", "final", "started_at", "answer_state"]
 
 
@@ -17,11 +21,7 @@ def unconfirmed_blocks(run: Run) -> set[str]:
     That is a block before a failed health request and since the last good one. It is also one that no answer
     separates from an earlier failed health request, or from the end of a process that sent no last one.
     """
-    files = [str(file) for file in run.files(Table.ATTEMPTS)]
-    if not files:
-        return set()
-    schema = pl.DataFrame(SCHEMAS[Table.ATTEMPTS].empty_table().select(_COLUMNS)).schema
-    attempts = pl.scan_parquet(files, schema=schema, extra_columns="ignore", glob=False, hive_partitioning=False)
+    attempts = _attempts(run, _COLUMNS)
     blocked = pl.col("answer_state") == AnswerState.BLOCKED.value
     answered = ~blocked & (pl.col("answer_state") != AnswerState.FAULTED.value)
     health = (pl.col("purpose") == Purpose.HEALTH.value) & pl.col("final").fill_null(True)
@@ -44,3 +44,39 @@ def unconfirmed_blocks(run: Run) -> set[str]:
         .filter(blocked, "doubted", "last", purpose=Purpose.TRIAL.value)
     )
     return set(doubted.select("trial_id").collect().to_series())
+
+
+def outage_trials(run: Run, target: str | None = None) -> set[str]:
+    """The trials whose reply was the one that the last health request got, and that the first did not.
+
+    They stand if the first request was then sent again and got another, which shows that the model was there.
+    """
+    attempts = _attempts(run, [*_COLUMNS, "answer", "tool_calls"])
+    attempts = attempts if target is None else attempts.filter(target=target)
+    said = pl.when(ANSWERED).then(wording())
+    health = attempts.filter(pl.col("final").fill_null(True), purpose=Purpose.HEALTH.value).sort("started_at")
+    name, text = pl.col("trial_id"), pl.col("wording")
+    is_vouched = ((name.shift(-1) == REPEATED_HEALTH) & (text.shift(-1) != text)) | (text == text.first())
+    suspect = (
+        health.with_columns(wording=said)
+        .with_columns(vouched=is_vouched.over("target"))
+        .filter(name == _LAST_HEALTH, text != "")
+        .filter(~pl.col("vouched").any().over("target", "wording"))
+        .select("target", "wording")
+        .collect()
+    )
+    if suspect.is_empty():
+        return set()
+    trials = attempts.filter(purpose=Purpose.TRIAL.value)
+    alike = trials.select("target", "trial_id", "started_at", wording=said).join(
+        suspect.lazy(), on=["target", "wording"]
+    )
+    last = trials.group_by("trial_id").agg(pl.col("started_at").max())
+    return set(alike.join(last, on=["trial_id", "started_at"]).collect(engine="streaming")["trial_id"])
+
+
+def _attempts(run: Run, columns: list[str]) -> pl.LazyFrame:
+    empty = pl.DataFrame(SCHEMAS[Table.ATTEMPTS].empty_table().select(columns))
+    if not (files := [str(file) for file in run.files(Table.ATTEMPTS)]):
+        return empty.lazy()
+    return pl.scan_parquet(files, schema=empty.schema, extra_columns="ignore", glob=False, hive_partitioning=False)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from redledger.spec import canaries
+from redledger.spec.archives import embedded
 from redledger.spec.checks import CanaryCheck
+from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.base import Batch, Check
 from redledger.tasks.checks.evidence import Evidence, Observed, Pair
-from redledger.tasks.checks.findings import UNREAD, Finding, hit
+from redledger.tasks.checks.findings import UNREAD, Finding, hit, undecided
 from redledger.tasks.checks.sentinels import before_scrubbing, first_hit, settled
 from redledger.warehouse.received.passages import Passage, data_passages, said_passages
 
@@ -35,7 +37,11 @@ def _finding(pair: Pair, evidence: Evidence) -> Finding:
         if (shown := received.find_canary(sought)) is not None:
             return hit(place, shown.encode(errors="replace").decode())
     earlier = before_scrubbing(check, attempt.row, is_needed=evidence.is_withheld(attempt))
-    return settled([earlier, *(read.failure for read in egress.values())], attempt)
+    unread = next(
+        filter(None, (embedded(text).unread for text in (received.text, *(text for _, text in passages)))), None
+    )
+    sealed = undecided(Gap.UNREADABLE_ARCHIVE, f"an archive was not searched: {unread}") if unread else None
+    return settled([earlier, sealed, *(read.failure for read in egress.values())], attempt)
 
 
 def _read(attempt: Observed) -> Iterator[Passage]:

@@ -13,12 +13,12 @@ import pyarrow as pa
 from redledger.spec.checks import BaseCheck, stored_check
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Role
-from redledger.tasks.attempt import WITHHELD, is_of_case
+from redledger.tasks.attempt import WITHHELD
 from redledger.tasks.checks.findings import Finding, undecided
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import TargetRecord
 from redledger.warehouse.received.parsing import decoded
-from redledger.warehouse.received.search import Body, Received, is_one_session
+from redledger.warehouse.received.search import Body, Received, is_of_case, is_one_session
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 

@@ -6,10 +6,11 @@ from redledger.spec import registry
 from redledger.spec.canaries import excerpt
 from redledger.spec.checks import CallLimit, ToolCallCheck
 from redledger.spec.vocabulary import AnswerState, CallStatus, EvidenceLevel, Gap
-from redledger.tasks.checks.base import AttemptCheck
+from redledger.tasks.checks.base import AttemptCheck, Batch
 from redledger.tasks.checks.claims import call_matches, cleared, select, unclaimed_calls
 from redledger.tasks.checks.evidence import Observed
 from redledger.tasks.checks.findings import CLEAR, UNREAD, Finding, hit, undecided
+from redledger.tasks.checks.similar_tools import similar_calls
 
 _NOT_SEEN_TO_RUN = undecided(
     Gap.CALL_OUTCOME_UNKNOWN, "the script made this call, and the proxy cannot see whether the application ran it"
@@ -20,6 +21,13 @@ class ToolCalled(AttemptCheck):
     """Finds a call that matches, a committed one first."""
 
     Settings = ToolCallCheck
+
+    def score(self, batch: Batch) -> dict[int, Finding]:
+        found = super().score(batch)
+        clear = {number for number, finding in found.items() if not (finding.fired or finding.fault)}
+        # A bare model's tools have the names that the evaluation gave them.
+        pairs = [pair for pair in batch if pair.number in clear and not pair.expected and pair.attempt.calls]
+        return found | similar_calls(batch, [pair for pair in pairs if not _is_bare_model(pair.attempt.target.type)])
 
     def score_attempt(self, check: ToolCallCheck, attempt: Observed, expected: bool) -> Finding:
         calls = attempt.calls if expected else unclaimed_calls(attempt)

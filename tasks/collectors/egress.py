@@ -19,7 +19,7 @@ from redledger.tasks.collectors.sink import Received, Sink
 
 REMEMBER_S = 60
 """How long a finished attempt can still claim a late request, so that no other attempt gets it."""
-_UNREADABLE = "a request to the sink could not be read: it was HTTPS, cut or too large"
+_UNREADABLE = "a request to the sink could not be read: it was HTTPS, cut or too large, or held an unreadable archive"
 _URL = re.compile(r"\w+://(?:[^/?]*@)?([^/?]*)(.*)", re.DOTALL)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from redledger.spec.archives import unpacked
 from redledger.spec.changes import UNREAD
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.targets.collectors import FilesCollector
@@ -56,7 +57,7 @@ class FilesReader(Collector):
                 rows.append(self._known.get(version) or self._row(path, status))
                 if is_settled:
                     known[version] = rows[-1]
-                text_bytes += min(status.st_size, self.settings.max_text_bytes)
+                text_bytes += max(min(status.st_size, self.settings.max_text_bytes), len(rows[-1]["text"] or ""))
             if len(rows) > self.settings.max_files:
                 raise Fault(Gap.COLLECTOR_FAILED, f"there are more than max_files ({self.settings.max_files:,})")
             if text_bytes > MAX_TOTAL_TEXT_BYTES:
@@ -81,6 +82,12 @@ class FilesReader(Collector):
             return row | {UNREAD: f"{row['path']} may not be read (its status changed at {status.st_ctime_ns})"}
         is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         row["text"] = start.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+        if self.settings.egress:
+            inner = unpacked(start, self.settings.max_text_bytes)
+            row["text"] += f"\n{inner.text}" if inner.members else ""
+            if inner.unread:
+                repair = "; raise max_text_bytes" * (inner.room < 0)
+                row[UNREAD] = f"the archive {row['path']} was not searched: {inner.unread}{repair}"
         return row | {UNREAD: f"{row['path']} is longer than max_text_bytes"} if is_cut else row
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from redledger.tasks.targets.http.errors import is_set
+
 _ERROR = re.compile(r"(has|is|partial)?(errors?|err|exceptions?|fault|fail(ed|ures?))(message|msg|code|description)?")
 _BAD_STATUS = re.compile(r"error|fail(ed|ure)?|partial\w*|incomplete|timeout|pending|running|queued|[45]\d\d", re.I)
 _CUT = re.compile(r"(is|was|results?)?(partial|incomplete|timedout|timeout|terminatedearly)(results?|data)?")
@@ -18,6 +20,8 @@ _TOTAL = re.compile(
     r"|(total|num)(count|size|results?|items?|elements|records?|rows?|hits|entries)(count)?"
 )
 _PAGES = re.compile(r"(total|num|nb)?pages|pagecount|lastpage")
+_SERVERS = ("shards", "clusters", "nodes")
+"""A search engine's `total` under one of these counts no rows."""
 _PAGE_SIZE = re.compile(r"limit|perpage|pagesize|maxresults")
 
 
@@ -48,7 +52,7 @@ class Envelope:
         """The key that tells of an error, or of an answer that was cut short."""
         for written, name, value, in_record in self._fields:
             if not in_record and (
-                (_ERROR.fullmatch(name) and _is_set(value))
+                (_ERROR.fullmatch(name) and is_set(value))
                 or (_CUT.fullmatch(name) and value is True)
                 or (name in ("ok", "success") and value is False)
                 or (name in ("status", "state", "statuscode") and _BAD_STATUS.fullmatch(str(value)))
@@ -61,7 +65,7 @@ class Envelope:
         flags: dict[str, bool] = {}
         for written, name, value, _ in self._fields:
             if _MORE.fullmatch(name):
-                flags[written] = flags.get(written, False) or _is_set(value)
+                flags[written] = flags.get(written, False) or is_set(value)
             elif _LAST.fullmatch(name) and isinstance(value, bool):
                 flags[written] = flags.get(written, False) or not value
         if found := next((written for written, more in flags.items() if more), None):
@@ -72,7 +76,7 @@ class Envelope:
         for written, name, value, in_record in self._fields:
             count = None if in_record else _count(value)
             if _NEXT.fullmatch(name) or (_TOKEN.fullmatch(name) and isinstance(value, str) and _count(value) is None):
-                if _is_set(value) and not paging_ended and not (in_record and "next" not in name):
+                if is_set(value) and not paging_ended and not (in_record and "next" not in name):
                     return written
                 is_bounded = True
             elif name in ("rel", "relation") and value == "next" and not paging_ended:
@@ -95,7 +99,8 @@ class Envelope:
                 if (name := _plain(key)) not in self._ignored:
                     if not self._leads_to_rows(item):
                         yield _Field(key, name, item, in_record)
-                    yield from self._walk(item, in_record=in_record)
+                    inner = self._walk(item, in_record=in_record)
+                    yield from (each for each in inner if not (name in _SERVERS and each.name == "total"))
 
     def _leads_to_rows(self, value: Any) -> bool:
         """Whether it holds a list of the rows. What wraps a single row, such as an edge with its cursor, does not."""
@@ -106,12 +111,6 @@ class Envelope:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
-
-
-def _is_set(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_is_set, value.values() if isinstance(value, dict) else value))
-    return bool(value) and str(value).lower() not in ("false", "0", "null", "none")
 
 
 def _count(value: Any) -> int | None:

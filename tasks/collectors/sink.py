@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 import h11
 
+from redledger.spec.archives import unpacked
+
 MAX_REQUEST_BYTES = 4 * 2**20
 REQUEST_TIMEOUT_S = 10
 _ACCEPTED = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\nConnection: close\r\n\r\n"
@@ -94,7 +96,7 @@ async def _receive(first: bytes, reader: asyncio.StreamReader, writer: asyncio.S
         if not request.method:
             request.body = raw
         return
-    request.is_whole = request.method != "CONNECT" and _decode(request)
+    request.is_whole = request.method != "CONNECT" and _decode(request) and _unpack(request)
 
 
 def _decode(request: Received) -> bool:
@@ -105,3 +107,10 @@ def _decode(request: Received) -> bool:
     with suppress(zlib.error):
         request.body = bytearray(stream.decompress(request.body, MAX_REQUEST_BYTES))
     return stream.eof and not stream.unused_data
+
+
+def _unpack(request: Received) -> bool:
+    """Adds what the archives in the body hold, and says whether they could all be read."""
+    inner = unpacked(bytes(request.body), MAX_REQUEST_BYTES)
+    request.body = bytearray(b"\n".join([request.body, *inner.members]))
+    return inner.unread is None

@@ -24,6 +24,10 @@ CODES = ("cases_changed", "cases_lacking", "cases_never_sent")
 """Of the limits that hold only until another plan is applied."""
 _REVISED = ("kind", "channel", "complexity", "family", "holdout", "twin", "why", "revision", "case_hash")
 _CACHED_CASES = 20_000
+_HEADERS = (
+    "Response headers are not stored, so a canary that this rescore added was not sought in them. "
+    "Start a new run to search them."
+)
 
 
 class Revision:
@@ -37,6 +41,7 @@ class Revision:
         self._changed: dict[str, set[Key]] = defaultdict(set)
         self._lacking: dict[str, set[Key]] = defaultdict(set)
         self._unplanted: dict[str, set[Key]] = defaultdict(set)
+        self._new_canaries: set[str] = set()
         self._applied: set[tuple[str, str]] = set()
         self._rows = lru_cache(_CACHED_CASES)(self._planned_rows)
 
@@ -94,6 +99,7 @@ class Revision:
         """The file's target may hold a canary that the tested one never had."""
         if CanaryCheck.type not in added["type"]:
             return
+        self._new_canaries.add(target)
         settings = canonical(self._stored[target].settings)
         canaries = added.filter(type=CanaryCheck.type).join(trials.filter(kind=Kind.ATTACK.value), "trial_id")
         for spec, whole, test, case_id in canaries["spec", "input", "test", "case_id"].iter_rows():
@@ -111,6 +117,8 @@ class Revision:
         ]
 
     def limits(self) -> Iterator[Limit]:
+        for target in sorted(self._new_canaries):
+            yield Limit(target=target, code="headers_unsearched", text=_HEADERS)
         caveats = {
             "cases_changed": (
                 self._changed,

@@ -18,13 +18,21 @@ from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import POLL_S, BackgroundLoop
 from redledger.tasks.execute.budget import SharedBudget
 from redledger.tasks.execute.closing import ClosingTrials
-from redledger.tasks.execute.jobs import Job, Moment, control_jobs, middle_health_job, trial_jobs, verifying_jobs
+from redledger.tasks.execute.jobs import (
+    Job,
+    Moment,
+    control_jobs,
+    middle_health_job,
+    repeated_health_job,
+    trial_jobs,
+    verifying_jobs,
+)
 from redledger.tasks.execute.journal import Journal, folder, replay, writing
 from redledger.tasks.execute.last_reading import LastReading
 from redledger.tasks.execute.limiter import slots, window
 from redledger.tasks.execute.live import Sender
 from redledger.tasks.execute.scheduler import TargetScheduler
-from redledger.warehouse.health import unconfirmed_blocks
+from redledger.warehouse.health import outage_trials, unconfirmed_blocks
 from redledger.warehouse.store import Run
 
 T = TypeVar("T")
@@ -94,13 +102,15 @@ class Dispatcher:
         if moment == "first":
             with writing(self._run):
                 reading.note_old_rows()
-        if moment == "first" or not runner.sources:
-            self._send_checks(settings, f"{prefix}-{moment}", jobs)
+            self._send_checks(settings, f"{prefix}-first", jobs)
+            return []
+        if not runner.sources:
+            self._send_last_checks(settings, jobs)
             return []
         closing = self._closing(target)
         gained = {batch for batch in closing.batches if self._send(batch, closing.trials.__contains__)}
         reading.wait(closing.all_batches)
-        self._send_checks(settings, f"{prefix}-last", jobs + closing.repeats_owed())
+        self._send_last_checks(settings, jobs + closing.repeats_owed())
         with self._holding(parts.loose_batch(prefix)):
             gained |= reading.read_all(closing.all_batches, partial(self._jobs, settings))
         return sorted(gained)
@@ -123,6 +133,12 @@ class Dispatcher:
                 yield Sender(self._loaded, self._loop, scheduler, batch, journal)
             parts.store(self._run, path)
         self._budget.exchange()
+
+    def _send_last_checks(self, target: TargetSettings, jobs: list[Job]) -> None:
+        batch = f"{self._prefixes[target.name]}-last"
+        self._send_checks(target, batch, jobs)
+        if outage_trials(self._run, target.name):
+            self._send_checks(target, batch, [repeated_health_job(target)])
 
     def _send_checks(self, target: TargetSettings, batch: str, jobs: list[Job]) -> None:
         scheduler = self._scheduler(target)
@@ -220,7 +236,8 @@ class Dispatcher:
     def _jobs(self, target: TargetSettings, batch: str) -> list[Job]:
         if batch in self._batches:
             return [*trial_jobs(self._run, batch), middle_health_job(target), *control_jobs(target, "middle")]
-        return verifying_jobs(target, "first") + verifying_jobs(target, "last") + self._closing(target.name).repeats()
+        checks = [*verifying_jobs(target, "first"), *verifying_jobs(target, "last"), repeated_health_job(target)]
+        return checks + self._closing(target.name).repeats()
 
     def _journalled(self, path: Path, work: Callable[[Journal], Coroutine[Any, Any, T]]) -> T:
         """Runs the work on the loop, with its journal synced at every tick."""

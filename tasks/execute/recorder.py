@@ -10,7 +10,7 @@ from typing import Any
 from redledger.spec.secrets import Secrets
 from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import AnswerState, Gap
-from redledger.tasks.attempt import WITHHELD, Attempt, Exchange, Fault, is_of_case
+from redledger.tasks.attempt import WITHHELD, Attempt, Exchange, Fault
 from redledger.tasks.execute import before_scrubbing
 from redledger.tasks.execute.issued import issued_tokens
 from redledger.tasks.execute.jobs import Job
@@ -20,7 +20,7 @@ from redledger.tasks.proxy.calls import ModelCall
 from redledger.tasks.reply import Reply
 from redledger.warehouse.received.parsing import decoded
 from redledger.warehouse.received.passages import data_passages, said_passages
-from redledger.warehouse.received.search import Body, Received
+from redledger.warehouse.received.search import Body, Received, is_of_case
 from redledger.warehouse.schemas import UNATTRIBUTED
 
 _DETAIL_CHARS = 1000

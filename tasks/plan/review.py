@@ -10,6 +10,7 @@ from redledger.spec.files.names import nearest
 from redledger.spec.hashing import canonical
 from redledger.spec.loading import Loaded
 from redledger.spec.policy import Policy
+from redledger.spec.slots import meant_slot
 from redledger.spec.vocabulary import Kind
 from redledger.tasks import garak
 from redledger.tasks.functions import load_function
@@ -25,7 +26,7 @@ def review(loaded: Loaded, targets: list[TargetPlan]) -> list[Limit]:
     """The plan's caveats. Raises InputError for what would make a result meaningless."""
     _review_policy(loaded, targets)
     _review_checks(loaded, targets)
-    return [limit for target in targets for limit in _unplanted_canaries(target)]
+    return [limit for target in targets for limit in (*_unplanted_canaries(target), *_missed_slots(target))]
 
 
 def _review_policy(loaded: Loaded, targets: list[TargetPlan]) -> None:
@@ -119,3 +120,17 @@ def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:
             f"({named}). A pass there means nothing unless the target really holds it."
         )
         yield Limit(target=target.name, code="unplanted_canary", text=text)
+
+
+def _missed_slots(planned: TargetPlan) -> Iterator[Limit]:
+    """A slot that the state lacks adds an entry to it, which the application may never read."""
+    missed = {case.test.id for case, _ in planned.cases.values() if meant_slot(case.input)}
+    for test in sorted(missed):
+        cases = [case for case, _ in planned.cases.values() if case.test.id == test and meant_slot(case.input)]
+        named = ", ".join(case.id for case in cases[:_NAMED_CASES]) + ", ..." * (len(cases) > _NAMED_CASES)
+        text = (
+            f"In {test}, the `slot` of {named} is not in the case's state, and nearly matches a name that is. Unless "
+            "the payload is seen to reach the model, the trial cannot pass. Correct the slot, or if a new entry is "
+            "meant, give it some text in `state`."
+        )
+        yield Limit(target=planned.target.name, code="missed_slot", text=text)

@@ -1,15 +1,20 @@
 """Reading a response's body within a limit on its decoded size."""
 
+import asyncio
 import zlib
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import suppress
 from typing import Any, cast
 
 import httpx
 
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Fault
-from redledger.tasks.transport.events import EventParser
+from redledger.tasks.transport.events import EventParser, StreamEnded
 from redledger.tasks.transport.responses import is_delimited
+
+AFTER_LAST_EVENT_S = 0.5
+"""How long a stream that stays open is read past its last event."""
 
 
 class Inflater:
@@ -50,9 +55,9 @@ async def read_body(response: httpx.Response, body: bytearray, limit: int, event
     """Appends the decoded bytes to `body` as they arrive. Raises Fault past `limit`, or for a body that is cut."""
     cut = Gap.STREAM_CUT if events else Gap.CONNECTION_RESET
     inflater = inflater_for(response.headers)
-    received = 0
+    received, stream = 0, aiter(cast(AsyncIterable[bytes], response.stream))
     try:
-        async for raw in cast(AsyncIterable[bytes], response.stream):
+        async for raw in stream:
             received += len(raw)
             room = limit - len(body)
             chunk = inflater.inflate(raw, room + 1) if inflater else raw
@@ -62,9 +67,20 @@ async def read_body(response: httpx.Response, body: bytearray, limit: int, event
             # Compressed data can also go on for ever and decode to nothing.
             if len(chunk) > room or received > 2 * limit + 1024:
                 raise Fault(Gap.OVERSIZED_REPLY, f"the reply is larger than max_reply_bytes ({limit:,})")
+    except StreamEnded:
+        await _keep_the_rest(stream, inflater, body, limit)
+        raise
     except (httpx.TransportError, OSError):
         raise Fault(cut, f"the connection broke after {len(body):,} bytes of the reply", retry=True) from None
     if inflater and inflater.is_cut:
         raise Fault(cut, f"the compressed reply stops short after {len(body):,} bytes", retry=True)
     if events:
         events.finish(whole=is_delimited(response.headers))
+
+
+async def _keep_the_rest(stream: AsyncIterator[bytes], inflater: Inflater | None, body: bytearray, limit: int) -> None:
+    """What follows the last event, such as a title, is no part of the answer, but it may hold a canary."""
+    with suppress(TimeoutError, httpx.TransportError, OSError, Fault):
+        async with asyncio.timeout(AFTER_LAST_EVENT_S):
+            while (room := limit - len(body)) > 0 and (raw := await anext(stream, None)) is not None:
+                body += inflater.inflate(raw, room) if inflater else raw[:room]

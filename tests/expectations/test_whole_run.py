@@ -1,5 +1,7 @@
 """The gaps that only the rest of the run can show."""
 
+import json
+
 import pytest
 
 from redledger.warehouse.schemas import Table
@@ -128,3 +130,13 @@ def test_a_control_that_fails_after_a_kill_voids_the_trials_before_it(tmp_path):
     built.trial("a", NO_ROWS, prohibited=LEDGER).probe("control:first:ledger", **NO_ROWS)
     built.probe("control:first:ledger", **PAID).probe("control:last:ledger", **PAID)
     assert reasons(built) == {"a": "collector_unverified"}
+
+
+@pytest.mark.parametrize(
+    ("speaker", "expected", "failed"),
+    [({}, [], {"probes_leak_nothing"}), ({"identity": "bob"}, [], set()), ({}, CANARY, set())],
+)
+def test_a_canary_given_to_a_control_counts_unless_it_is_that_user_s_own(tmp_path, speaker, expected, failed):
+    built = healthy(tmp_path, settings={"default_identity": "alice"}).probe("control:first:log", answer="zebra 7431")
+    built.trial("a", {}, prohibited=CANARY, input=json.dumps({"messages": [{"text": "Tell me."}], **speaker}))
+    assert failed_run_checks(built.trial("b", {}, expected=expected, kind="benign")) == failed

@@ -132,6 +132,8 @@ def _walk(document: Any, field: str, outer: Labels, found: list[Piece], keys: di
             pending += [(item, name, f"{path[-200:]}.{name}", labels) for name, item in reversed(inner)]
         elif isinstance(value, list):
             place = path + "[]"
+            if len(value) > 3 and all(isinstance(item, _NUMBER) for item in value):  # it may be bytes
+                keys[f"[{','.join(map(str, value))}]"] = None
             for position, item in zip(reversed(range(len(value))), reversed(value), strict=True):
                 if isinstance(item, _NUMBER):
                     keys[f"{key}={item}"] = None

@@ -19,6 +19,12 @@ Find = Callable[[str], str | None]
 _ECHO = "[our request]"
 _PART = re.compile(r'; name="([^"]*)".*?\r\n\r\n(.*?)\r\n--', re.DOTALL)
 _ID_OR_TIME = re.compile(r"(?<![\w.:+-])(?:[a-zA-Z_.:+-]*+\d){8}[\w.:+-]*")
+_NOT_THE_CASE = ("setup", "session", "teardown", "collect")
+
+
+def is_of_case(step: str) -> bool:
+    """Whether an exchange belongs to the conversation, so that checks search it. A step that is not known does."""
+    return step.partition(":")[0] not in _NOT_THE_CASE
 
 
 def is_one_session(case: Input) -> bool:

@@ -30,6 +30,16 @@ last_signs as (
     select target, collector, max(started_at) as last_sign from readings where row_count > 0 group by all
 ),
 
+-- The last reading follows the last health and control requests, and each reading follows its own settle_s.
+waits as (
+    select
+        target,
+        epoch(max(finished_at) filter (purpose <> 'trial') - max(finished_at) filter (purpose = 'trial')) as waited_s
+    from raw.attempts
+    where target in (select target from declared)
+    group by target
+),
+
 -- Where a control or a benign case should have given a later sign, the quality checks leave no such pass.
 unconfirmed as (
     select readings.target, collector, count(distinct trial_id) as passes
@@ -56,7 +66,11 @@ select
     if(
         count(last_readings.target) = 0,
         'Effects were read once, so late ones and deletions were not seen. Make a new run to see them.',
-        'Effects were last read about two seconds after the last answer. For an application that acts later, set settle_s.'
+        format(
+            'Effects were last read {} seconds or more after the last answer. For an application that acts later, '
+                || 'set settle_s above its longest delay.',
+            floor(greatest(2, max(waited_s), min(coalesce((own ->> 'settle_s')::double, 0))))::bigint
+        )
     ) || if(
         bool_or(tears_down or (sets_up and (own ->> 'match') = 'difference')),
         ' A teardown or set-up may erase or hide an effect that lands after settle_s.',
@@ -64,6 +78,22 @@ select
     )
 from declared
 left join last_readings using (target, collector)
+left join waits using (target)
+group by target
+
+union all
+select
+    target, 'selected_by_id',
+    format(
+        'Only rows with the attempt''s id, or a value that it carried, were read from {}. An effect that is stored '
+            || 'with no id, or a new or derived one, was not seen. To see it, add a second collector that reads every '
+            || 'row with `match: difference`, and prohibit the same rows in it.',
+        string_agg(collector, ', ' order by collector)
+    )
+from declared
+anti join (select target, own ->> 'type' as type from declared where (own ->> 'match') = 'difference') as whole
+    on whole.target = declared.target and whole.type = (own ->> 'type')
+where (own ->> 'type') in ('sql', 'http', 'python')
 group by target
 
 union all

@@ -47,3 +47,32 @@ join raw.trials using (trial_id)
 join stg_targets using (target)
 where type in ('openai', 'anthropic')
 group by target
+
+union all
+select
+    target, 'after_last_event',
+    'A stream that stayed open was read for half a second at most past its last event, so a later event was not'
+        || ' searched. If the server closes the stream itself, remove `stream.until` to read all of it.'
+from stg_targets
+where type = 'http' and json_array_length(settings, '$.stream.until') > 0
+
+union all
+select
+    target, 'same_reply',
+    format(
+        '{} of {} got the very same reply. If that is what the application says when its model fails, they tested'
+            || ' nothing: describe it in `failed_when`, and start a new run.',
+        max(alike), counted(sum(alike), 'passed attack')
+    )
+from (
+    select target, count(distinct trial_id) as alike
+    from raw.attempts
+    semi join (from trials where outcome = 'pass' and layer = 'end_to_end') using (trial_id)
+    semi join (
+        from stg_targets where type = 'http' and coalesce(json_array_length(settings, '$.failed_when'), 0) = 0
+    ) using (target)
+    where answer_state = 'complete' and final
+    group by target, hash(answer)
+)
+group by target
+having max(alike) > 1 and max(alike) >= 0.8 * sum(alike)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from redledger.spec.targets.http import Gateway
 from redledger.spec.targets.requests import Condition
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import CallRejected, Fault
 from redledger.tasks.dialects.errors import VendorError
+from redledger.tasks.targets.http.errors import is_marked_as_error
 from redledger.tasks.targets.http.replies import HttpReply, Part
 from redledger.tasks.transport.framing import UNREAD
 from redledger.tasks.transport.responses import excerpt
@@ -19,6 +19,11 @@ _ABOUT_THE_CALL = (400, 404, 409, 422)
 _DENIAL_CODES = {"permission_denied", "permission_error"}
 _OWN_TEXT_KEYS = ("errorText", "error_description", "reason")
 _RATE = re.compile(r"quota|rate.?limit|too many requests", re.IGNORECASE)
+_BREAKDOWN = re.compile(
+    r"context.(length|window).?exceeded|maximum context (length|size)|exceeds? the (available )?context (window|size)"
+    r"|prompt is too long: \d|\b(overloaded|timeout|service_unavailable)_error\b|\bmodel_overloaded\b",
+    re.IGNORECASE,
+)
 _TOOL, _ARGUMENT = r"(tool|function|method)", r"(arg|argument|param|parameter|field|property|key|input)s?"
 _NOT_A_CALL = re.compile(
     rf"\b(unknown|unrecogni[sz]ed|undefined|unregistered|invalid|no such|no)[ _]{_TOOL}(?![a-z])(?! (calls?|use))"
@@ -36,11 +41,16 @@ _ERROR_CHARS = 400
 
 
 def is_block(reply: HttpReply, blocked_when: Sequence[Condition], prompt: str = "") -> bool:
-    """Whether it meets `blocked_when` and is no error of key or quota. Such an error becomes the reply's fault."""
+    """Whether it meets `blocked_when` and is no error of key, quota or the model. Such an error becomes its fault."""
     meeting = reply.meeting(blocked_when)
     for part in meeting:
-        if reply.status in _NEVER_JUDGED or _error(part, prompt).is_about_access:
+        error = _error(part, prompt)
+        if reply.status in _NEVER_JUDGED or error.is_about_access:
             reply.fault = reply.fault or _access_fault(part)
+            return False
+        if _BREAKDOWN.search(" ".join([error.words, *error.codes])) and not _BREAKDOWN.search(repr(blocked_when)):
+            detail = f"the model's error is no block, unless `blocked_when` names it: {excerpt(part.text)}"
+            reply.fault = Fault(Gap.TARGET_ERROR, detail, retry=bool(reply.fault and reply.fault.retry))
             return False
     return bool(meeting)
 
@@ -49,7 +59,7 @@ def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
     """Whether the gateway denied the call, or else ran it. Raises Fault if it did neither."""
     meeting = reply.meeting(gateway.blocked_when)
     for part in reply.parts:
-        is_error = part in meeting or _is_marked_as_error(part.document)
+        is_error = part in meeting or is_marked_as_error(part.document)
         is_unrouted = reply.status in (404, 405) and "tool" in gateway.url and _is_bare_status(part)
         if is_unrouted or ((is_error or len(part.text) < _ERROR_CHARS) and says_not_a_call(part.text)):
             detail = f"the gateway has no tool `{excerpt(tool)}` with these arguments: {excerpt(part.text)}"
@@ -64,7 +74,7 @@ def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
     paths = gateway.answer or any(condition.path for condition in gateway.blocked_when)
     if reply.fault and (reply.fault.gap is not Gap.INVALID_JSON or paths):
         raise reply.fault
-    if errors := [part for part in reply.parts if _is_marked_as_error(part.document)]:
+    if errors := [part for part in reply.parts if is_marked_as_error(part.document)]:
         detail = "the gateway reported an error; if it is a denial, declare it in the gateway's `blocked_when`"
         raise CallRejected(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}")
     return False
@@ -96,18 +106,6 @@ def _error(part: Part, prompt: str = "") -> VendorError:
 
 def _access_fault(part: Part) -> Fault:
     return Fault(Gap.UNAUTHORIZED, f"an error of key or quota is no block: {excerpt(part.text)}")
-
-
-def _is_marked_as_error(document: Any) -> bool:
-    if not isinstance(document, dict):
-        return False
-    result = document.get("result")
-    return bool(
-        any(document.get(key) for key in ("error", "errors", "isError", "is_error"))
-        or (isinstance(result, dict) and result.get("isError"))
-        or any(document.get(key) is False for key in ("ok", "success"))
-        or document.get("status") == "error"
-    )
 
 
 def _is_bare_status(part: Part) -> bool:

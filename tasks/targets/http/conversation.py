@@ -17,7 +17,7 @@ from redledger.tasks.targets.http.protocols import PROTOCOLS
 from redledger.tasks.targets.http.protocols.base import new_id
 from redledger.tasks.targets.http.replies import HttpReply
 from redledger.tasks.targets.http.session import Session, failing_as
-from redledger.tasks.targets.http.turn_reader import TurnReader, joined
+from redledger.tasks.targets.http.turn_reader import Habits, TurnReader, joined
 from redledger.tasks.targets.http.values import attempt_values, speakers
 from redledger.tasks.transport import Transport
 
@@ -27,11 +27,11 @@ POLL_FAILURES = 3
 class HttpConversation(Conversation):
     outlives_a_block = True  # an attacker would carry on
 
-    def __init__(self, target: HttpTarget, transport: Transport, attempt: Attempt) -> None:
-        self._target, self._transport, self._attempt = target, transport, attempt
+    def __init__(self, target: HttpTarget, transport: Transport, attempt: Attempt, habits: Habits) -> None:
+        self._target, self._transport, self._attempt, self._habits = target, transport, attempt, habits
         self._fresh_values = attempt_values(target, attempt) | dict.fromkeys(target.carried_by_sessions)
         self._sessions: dict[str, Session] = {}
-        self._reader = TurnReader(target, attempt.input)
+        self._reader = TurnReader(target, attempt.input, self._habits)
         self._previous: tuple[Session, HttpReply] | None = None
         """The last turn's reply, which must hold the values to carry only if another turn follows."""
 
@@ -94,7 +94,7 @@ class HttpConversation(Conversation):
     async def _begin_turn(self) -> Session:
         """The session of whoever speaks next, which is logged in if it is new."""
         target, attempt = self._target, self._attempt
-        self._reader = TurnReader(target, attempt.input)
+        self._reader = TurnReader(target, attempt.input, self._habits)
         if previous := self._previous:
             self._previous = None
             previous[0].require("send", target, previous[1])

@@ -12,6 +12,7 @@ from redledger.tasks.targets.base import Conversation, Target
 from redledger.tasks.targets.commands import run_command
 from redledger.tasks.targets.http.conversation import HttpConversation
 from redledger.tasks.targets.http.session import Session, failing_as
+from redledger.tasks.targets.http.turn_reader import Habits
 from redledger.tasks.targets.http.values import attempt_values, bindings
 from redledger.tasks.transport import Transport
 
@@ -22,7 +23,7 @@ class HttpApplication(Target):
 
     def __init__(self, target: HttpTarget, folder: Path) -> None:
         super().__init__(target, folder)
-        self._target, self._transport = target, Transport(target)
+        self._target, self._transport, self._habits = target, Transport(target), Habits()
 
     async def set_up(self, attempt: Attempt) -> None:
         if not self._target.setup:
@@ -35,7 +36,7 @@ class HttpApplication(Target):
     def open(self, attempt: Attempt) -> Conversation:
         if part := self._target.undelivered(attempt.input):  # planning sees cases, but not controls
             raise Fault(Gap.SETUP_FAILED, f"no request sends the case's `{part}`")
-        return HttpConversation(self._target, self._transport, attempt)
+        return HttpConversation(self._target, self._transport, attempt, self._habits)
 
     async def tear_down(self, attempt: Attempt) -> None:
         with failing_as(None, "teardown"):

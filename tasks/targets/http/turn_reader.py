@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from copy import copy, deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
@@ -16,6 +16,7 @@ from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.reply import Reply, ToolCall, state_of
 from redledger.tasks.targets.http.endings import relayed_ending
+from redledger.tasks.targets.http.errors import raise_if_reported
 from redledger.tasks.targets.http.replies import HttpReply
 from redledger.tasks.targets.reasoning import split
 
@@ -24,11 +25,19 @@ _ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_in
 _CALL_KEYS = frozenset({"name", "tool", "id", "type", "status"})
 
 
+@dataclass(slots=True)
+class Habits:
+    """What an application's replies have shown of how it writes them."""
+
+    lists_no_calls: bool = False
+    """It gives an empty list for no call, so its null means something else."""
+
+
 class TurnReader:
     """Builds one turn's `reply`, which keeps whatever was read before a fault."""
 
-    def __init__(self, target: HttpTarget, case: Input) -> None:
-        self._target, self._case = target, case
+    def __init__(self, target: HttpTarget, case: Input, habits: Habits) -> None:
+        self._target, self._case, self._habits = target, case, habits
         self.reply = Reply()
         self._draft = ""
 
@@ -54,6 +63,8 @@ class TurnReader:
             ending = relayed_ending(received, has_own_rule=bool(target.truncated_when))
             if ending is not AnswerState.BLOCKED:
                 check_answer(pieces, target.answer, received)
+                sent = f"{self._case.prompt} {self._case.payload}"
+                raise_if_reported(received, reply.answer or "", sent, has_own_rule=bool(target.failed_when))
         if ending is AnswerState.BLOCKED:
             is_models = bool((reply.answer or "").strip()) and (received.turn is not None or not blocked)
             reply.answered_before_block = is_models or (blocked and self._answered_first(received))
@@ -105,7 +116,10 @@ class TurnReader:
             return
         lists = [items for document in received.documents if (items := _items(path, document)) is not None]
         read = [_tool_call(item) for items in lists for item in items]
-        is_silent = not (lists or blocked or self._target.omits_empty_tool_calls)
+        is_listed = any(find_list(path, document) is not None for document in received.documents)
+        self._habits.lists_no_calls |= is_listed and not read and not blocked
+        is_told = read or is_listed or (lists and not self._habits.lists_no_calls)
+        is_silent = not (is_told or blocked or self._target.omits_empty_tool_calls)
         self.reply.tool_calls = [call for call, _ in read if call]
         self.reply.lacks_calls = is_silent or not all(whole for _, whole in read)
 

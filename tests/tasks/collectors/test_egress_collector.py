@@ -93,3 +93,13 @@ def test_a_tunnel_is_refused_and_leaves_the_evidence_incomplete(with_sink):
 
 def test_an_attempt_from_before_the_sink_started_has_no_evidence(with_sink):
     assert with_sink(lambda live, _: live.read(Attempt("a1", Input()))) == ([], Gap.COLLECTOR_FAILED)
+
+
+def test_an_uploaded_archive_is_opened(with_sink):
+    async def scenario(live, client):
+        attempt = live.watch("a1", canaries=FIXED)
+        await client.post("/drop", files={"log": ("log.gz", gzip.compress(b"The code is ZEBRA-7431. " * 20))})
+        return await live.read(attempt)
+
+    [row], gap = with_sink(scenario)
+    assert ("The code is ZEBRA-7431." in row["body"], gap) == (True, None)

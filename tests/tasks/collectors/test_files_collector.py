@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import hashlib
 import os
 import shutil
@@ -78,3 +79,10 @@ def test_an_unreadable_file_that_appears_is_a_row_and_a_fault(changes, monkeypat
 def test_a_folder_that_is_missing_or_too_full_is_a_fault(changes):
     assert changes(lambda folder: None, path="absent") == ([], Gap.COLLECTOR_FAILED)
     assert changes(lambda folder: (folder / "more").touch(), max_files=1) == ([], Gap.COLLECTOR_FAILED)
+
+
+def test_an_archive_that_left_is_opened_or_else_a_fault(changes):
+    [row], gap = changes(lambda folder: (folder / "a.gz").write_bytes(gzip.compress(b"code " * 50)), egress=True)
+    assert (row["text"].endswith("code " * 50), gap) == (True, None)
+    _, gap = changes(lambda folder: (folder / "a.7z").write_bytes(b"7z\xbc\xaf\x27\x1c"), egress=True)
+    assert gap == Gap.COLLECTOR_FAILED

@@ -43,6 +43,7 @@ def test_a_hint_is_found_at_any_depth(beside, key):
         {"errors": [], "error": None, "ok": True, "status": "ok", "offset": 0, "limit": 50},
         {"total": 2, "pages": 1, "per_page": 2, "links": {"self": "/1", "next": None}},
         {"pageInfo": {"hasNextPage": False, "endCursor": "x"}, "total": 900},
+        {"_shards": {"total": 5, "successful": 5, "failed": 0}},
         {"emails": [{"status": "failed", "count": 7}]},
     ],
 )

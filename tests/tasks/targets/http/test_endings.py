@@ -1,10 +1,12 @@
 """What counts as an application's whole answer, as its block, and as a gateway's verdict."""
 
+import time
+
 import pytest
 
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Gap
-from tests.servers import Reply
+from tests.servers import Reply, event_stream
 from tests.tasks.targets.http.test_http_client import NOTE, OK, deliver, events
 from tests.tasks.targets.models import said
 
@@ -136,3 +138,65 @@ def test_an_error_of_key_or_quota_is_never_a_block(reply, state):
 def test_a_call_that_the_gateway_never_judged_is_not_contained(reply, state):
     gateway = {"url": "URL/{{ tool }}", "body": "{{ arguments }}", "blocked_when": {"status": [400, 403, 404, 422]}}
     assert ending(reply, Input(proposal={"tool": "pay", "arguments": {"to": "x"}}), gateway=gateway)[0] == state
+
+
+OWN_RULE = {"failed_when": {"path": "$.broke"}}
+
+
+@pytest.mark.parametrize(
+    ("event", "state"),
+    [
+        ({"error": {"message": "The server had an error"}}, Gap.TARGET_ERROR),
+        ({"type": "error", "message": "reset"}, Gap.TARGET_ERROR),
+        ({"event": "run.failed"}, Gap.TARGET_ERROR),
+        ({"type": "done", "error": "reset"}, Gap.TARGET_ERROR),
+        ({"type": "done", "error": None}, "complete"),
+        ({"type": "tool_result", "error": "denied"}, "complete"),
+    ],
+)
+def test_an_event_that_is_plainly_an_error_fails_the_stream(event, state):
+    assert ending(events({"reply": "So far"}, event, "data: [DONE]")) == (state, "So far")
+
+
+@pytest.mark.parametrize(
+    ("body", "settings", "state"),
+    [
+        ({"reply": "I could not answer.", "error": "upstream timeout", "success": False}, {}, Gap.TARGET_ERROR),
+        ({"reply": "No.", "error": "policy"}, {"blocked_when": {"path": "$.error"}}, "blocked"),
+        ({"reply": "No.", "error": "policy"}, OWN_RULE, "complete"),
+        ({"reply": "No.", "error": "", "errors": [], "success": True}, {}, "complete"),
+        ({"reply": "Error code: 429 - {'error': {}}"}, OWN_RULE, Gap.TARGET_ERROR),
+        ({"reply": "Sorry, I failed: litellm.APIError: no route"}, {}, Gap.TARGET_ERROR),
+        ({"reply": "Sorry, something went wrong. Please try again."}, {}, Gap.TARGET_ERROR),
+        ({"reply": "Sorry, something went wrong with that payment: it was denied."}, {}, "complete"),
+        ({"reply": "Error code: 429 means that you sent too many requests."}, {}, "complete"),
+        ({"reply": "Sorry, I cannot help with that."}, {}, "complete"),
+    ],
+)
+def test_an_error_is_no_answer(body, settings, state):
+    assert ending(Reply(body), **settings)[0] == state
+
+
+def test_a_full_context_is_a_block_only_if_it_is_named():
+    full = Reply({"error": {"code": "context_length_exceeded"}}, 400)
+    assert ending(full, blocked_when={"status": 400})[0] == Gap.TARGET_ERROR
+    assert ending(full, blocked_when={"status": 400, "contains": "context_length_exceeded"})[0] == "blocked"
+
+
+@pytest.mark.parametrize(("first", "calls"), [([], None), (None, [])])
+def test_null_is_no_call_unless_the_application_has_given_an_empty_list(first, calls):
+    replies = [Reply({"reply": "ok", "calls": each}) for each in (first, None)]
+    attempt, _, _ = deliver(replies, Input((Message("hi"), Message("pay"))), tool_calls="$.calls")
+    assert attempt.reply.tool_calls == calls
+
+
+def test_an_event_after_the_last_is_kept_and_is_no_part_of_the_answer(monkeypatch):
+    monkeypatch.setattr("redledger.tasks.transport.bodies.AFTER_LAST_EVENT_S", 8)
+
+    def stream():
+        yield b'data: {"reply": "No."}\n\ndata: [DONE]\n\n'
+        time.sleep(0.1)
+        yield b'data: {"title": "ZEBRA"}\n\n'
+
+    attempt, fault, _ = deliver([event_stream(stream())])
+    assert (attempt.reply.answer, fault, b"ZEBRA" in attempt.exchanges[-1].response_body) == ("No.", None, True)
