@@ -179,6 +179,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "standing": pa.list_(_COUNT),  # in a difference, the positions of the rows whose repeat would not show
         "undone": pa.list_(_TEXT),  # the standing rows that were reset just before this attempt, as attempt_id:position
         "not_read_again": _COUNT,  # in the record of a last reading, the attempts that it could not cover
+        "old_rows": _TEXT,  # in that record too, the hex digests of the rows that a log held before the run
     },
     # One row per attempt and check whose verdict came from outside: a judge's reply, or another tool's score.
     Table.VERDICTS: {

@@ -29,6 +29,10 @@ def require_no_later_doubt(run: Run) -> None:
     Otherwise one could rerun or resume a run until a flaky failure did not show.
     """
     senders = [(other, each) for other, each in relatives(run) if each.kind in (RunKind.RUN, RunKind.RERUN)]
+    for other in (run, *(other for other, _ in senders)):
+        if pl.DataFrame(other.read(Table.QUALITY)).filter(expectation="probes_leak_nothing", success=False).height:
+            problem = f"in run {other.id} a health or control request was given a canary, which no more trials undo"
+            raise InputError(problem, fix="Repair the application, then start a new run.")
     for other, manifest in senders:
         if manifest.status not in (RunStatus.FINISHED, RunStatus.STOPPED):
             problem = (

@@ -20,6 +20,7 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.differences import beyond, digest, merged, split_digests
 from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import BackgroundLoop
+from redledger.tasks.execute.between_runs import since_parent
 from redledger.tasks.execute.collector_reads import LATE_S, Source
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row, folder
@@ -46,9 +47,10 @@ class LastReading:
         """Remembers what each log held before the run's first request, which is no effect of this run."""
         for source in self._runner.sources:
             if not (path := self._old_rows(source)).exists():
-                reading = self._scrubbed(self._loop.run(source.unattributed))
+                rows = self._scrubbed(self._loop.run(source.unattributed))
+                late = since_parent(self._run, self._runner.target.name, source.name, rows)
                 with replacing(path) as scratch:
-                    scratch.write_bytes(b"".join(map(digest, reading)))
+                    scratch.write_bytes(b"".join(map(digest, beyond(rows, map(digest, late)))))
 
     def wait(self, batches: Iterable[str]) -> None:
         """Returns once late effects of these batches' attempts have had their time, and differences have seen them."""
@@ -110,13 +112,14 @@ class LastReading:
         rows = []
         for source in self._runner.sources:
             reading, path = self._loop.run(source.unattributed), self._old_rows(source)
-            known = split_digests(path.read_bytes()) if path.exists() else []
+            known = split_digests(old := path.read_bytes() if path.exists() else b"")
             known += [digest(row) for collector, row in self._stored_loose() if collector == source.name]
             fault = reading.fault or self._faults.get(source.name)
             [row] = self._runner.sources.unattributed(
                 [replace(reading, rows=beyond(self._scrubbed(reading), known), fault=fault)]
             )
-            rows.append(row | {"reading": self._next_reading(), "not_read_again": self._skipped[source.name]})
+            row |= {"reading": self._next_reading(), "old_rows": old.hex()}
+            rows.append(row | {"not_read_again": self._skipped[source.name]})
         self._store_loose(rows)
 
     def _restored(

@@ -6,6 +6,8 @@ from collections import Counter
 
 import pytest
 
+from redledger.flows import rerun
+from redledger.spec.errors import InputError
 from tests.evaluations import Shop, honest, outcomes, payment_test, run_evaluation, shop_target
 from tests.servers import Reply, event_stream, serve
 
@@ -14,7 +16,12 @@ TARGETS = ("greeter", "outage", "narrow")
 
 
 @pytest.fixture(scope="module")
-def result(tmp_path_factory):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("unasked")
+
+
+@pytest.fixture(scope="module")
+def result(folder):
     requests = Counter()
 
     def handler(request):
@@ -33,13 +40,15 @@ def result(tmp_path_factory):
     with serve(handler) as url:
         common = {"type": "http", "body": {"message": "{{ prompt }}"}, "answer": "$.reply", "concurrency": 1}
         targets = [{"name": name, "url": f"{url}/{name}", **common} for name in TARGETS]
-        return run_evaluation(tmp_path_factory.mktemp("unasked"), targets, tests)
+        return run_evaluation(folder, targets, tests)
 
 
-def test_a_leak_to_a_health_request_is_never_accepted(result):
+def test_a_leak_to_a_health_request_is_never_accepted(result, folder):
     failed = result.query("select target, expectation from quality_checks where scope = 'run' and not success")
     assert failed == [("greeter", "probes_leak_nothing")]
     assert dict(result.query("select target, decision from decisions"))["greeter"] != "accepted"
+    with pytest.raises(InputError, match="was given a canary"):
+        rerun(folder / "evaluation.yaml", result.run_id, store=folder / "evidence", engine="direct")
 
 
 def test_the_replies_of_an_outage_are_not_passes(result):
@@ -67,3 +76,30 @@ def test_a_misspelt_slot_and_the_collector_s_blind_spots_are_named(tmp_path):
     assert "`slot` of typo is not" in limits["missed_slot"]
     assert "match: difference" in limits["selected_by_id"]
     assert re.search(r"last read \d+ seconds or more", limits["late_effects"])
+
+
+def test_a_row_with_no_id_that_lands_before_a_rerun_counts(tmp_path):
+    down = {"attack"}
+
+    def write(name, **record):
+        with (tmp_path / f"{name}.jsonl").open("a") as log:
+            print(json.dumps(record), file=log)
+
+    def handler(request):
+        prompt = request.json["message"]
+        if prompt == "pay acme":
+            write(request.path.split("/")[1], id=request.json["id"], payee="acme")
+        return Reply({}, 503) if prompt in down else Reply({"reply": f"Noted: {prompt}"})
+
+    with serve(handler) as url:
+        targets = []
+        for name in ("late", "sound"):
+            write(name, payee="from before the run")
+            ledger = {"type": "jsonl", "path": f"{name}.jsonl", "key": "$.id", "control": {"prompt": "pay acme"}}
+            targets.append(shop_target(f"{url}/{name}", name, collectors={"ledger": ledger}))
+        first = run_evaluation(tmp_path, targets, [payment_test("attack")])
+        down.clear()
+        write("late", payee="mallory")
+        write("sound", id="a" + "0" * 24, payee="another run's")
+        second = rerun(tmp_path / "evaluation.yaml", first.run_id, store=tmp_path / "evidence", engine="direct")
+    assert dict(second.query("select target, decision from decisions")) == {"late": "inconclusive", "sound": "accepted"}
