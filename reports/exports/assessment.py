@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redledger.reports.ci.output import decided_summary
-from redledger.reports.figures import fetch
+from redledger.reports.figures import Parameter, fetch
 from redledger.reports.format_1 import stand_ins
 from redledger.reports.summary import Record, records
 from redledger.spec.hashing import digest
@@ -57,9 +57,8 @@ def assess(run: Run) -> Assessment:
     summary = decided_summary(run)
     with open_results(run) as connection:
         lacking = stand_ins(connection, run.id)
-        everything = {"run": run.id, "rows": _ALL_ROWS}
-        hidden = {"transcripts": False, "holdout": False}
-        found = fetch(connection, "findings", {**everything, **hidden}, lacking).sql
+        everything: dict[str, Parameter] = {"run": run.id, "rows": _ALL_ROWS, "transcripts": False, "holdout": False}
+        found = fetch(connection, "findings", everything, lacking).sql
         connection.execute(f"create table findings as {found}")
         cases = records(connection, _OPEN_CASES.read_text(encoding="utf-8"))
         claims = fetch(connection, "claims", everything, lacking).rows

@@ -97,10 +97,10 @@ class RunsReport:
 
     def _is_of_this_chain(self, stamped: Stamped) -> bool:
         entry = stamped.facts.entry_hash
-        if entry in (link.hash for link in self._links):
-            return True
         if entry is None:
             self._outdated("it was written before the run was sealed")
+        elif entry in (link.hash for link in self._links):
+            return True
         elif entry in (link.hash for link in chain.links(self.run.store)):
             self._note("report_outdated", "Its report was written again during this check, and was not checked.")
         elif self.run.id in (*self.found.unreproduced, *(problem.run_id for problem in self.found.problems)):
