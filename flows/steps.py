@@ -81,7 +81,7 @@ def resume(store: str, loaded: Loaded, reference: str) -> Planned:
     if manifest.status is RunStatus.FINISHED:
         return Planned(run, ("This run had already finished, so nothing was sent.",))
     require_no_later_doubt(run)
-    require_same_tools(manifest, loaded, surveys(loaded, set_up=False))
+    require_same_tools(run, loaded, surveys(loaded, set_up=False))
     run.update(budget=loaded.evaluation.budget, evaluation_file=str(loaded.path))
     return Planned(run)
 

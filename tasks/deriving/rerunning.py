@@ -16,7 +16,7 @@ from redledger.tasks.deriving.rereading import Readings, reread
 from redledger.tasks.detectors import detect
 from redledger.tasks.execute.survey import require_same_tools, surveys
 from redledger.tasks.garak import Scorer
-from redledger.tasks.plan.configuration import fingerprint, observed_in, target_record, with_observed
+from redledger.tasks.plan.configuration import fingerprint, target_record
 from redledger.tasks.plan.plan import make_plan
 from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse.frameworks import keep_frameworks
@@ -44,13 +44,9 @@ def store_rerun(parent: Run, loaded: Loaded, now: datetime) -> Run | None:
     if any(target.imported for target in manifest.targets):
         fix = "To send its attacks to your target, list its file under `suites` with `replay`."
         raise InputError(f"the run {parent.id} was imported, so it has no target to send to", fix=fix)
-    require_same_tools(manifest, loaded, surveyed := surveys(loaded, set_up=False))
-    plan, seen = make_plan(loaded, surveyed), {target.name: observed_in(target) for target in manifest.targets}
-    seen |= {name: survey.observed for name, survey in surveyed.items() if survey.observed}
-    targets = {
-        target.name: with_observed(target_record(target, loaded), seen.get(target.name, {}))
-        for target in loaded.evaluation.targets
-    }
+    require_same_tools(parent, loaded, surveyed := surveys(loaded, set_up=False))
+    plan = make_plan(loaded, surveyed)
+    targets = {target.name: target_record(target, loaded) for target in loaded.evaluation.targets}
     require_same(parent, plan, targets)
     require_no_later_doubt(parent)
     outcomes = _outcomes(parent)

@@ -1,5 +1,6 @@
 """Asking each MCP server what it offers, before anything is planned for it."""
 
+import json
 from functools import partial
 
 from redledger.spec.errors import InputError
@@ -10,10 +11,11 @@ from redledger.tasks.execute.background import BackgroundLoop
 from redledger.tasks.execute.jobs import health_job
 from redledger.tasks.execute.recorder import Recorder
 from redledger.tasks.execute.retries import fault_of
-from redledger.tasks.plan.configuration import observed_in
-from redledger.tasks.targets.mcp.listing import Listing
+from redledger.tasks.targets.mcp.listing import Listing, observed
 from redledger.tasks.targets.mcp.survey import Survey
-from redledger.warehouse.manifest import Manifest
+from redledger.tasks.transport.responses import excerpt
+from redledger.warehouse.schemas import Table
+from redledger.warehouse.store import Run
 
 
 def surveys(loaded: Loaded, *, set_up: bool = True) -> dict[str, Survey]:
@@ -49,13 +51,18 @@ def survey(loaded: Loaded, target: McpTarget, *, set_up: bool = True) -> Survey:
         if isinstance(each, Listing)
     }
     fault = fault or next((each for each in found.values() if isinstance(each, Fault)), None)
-    return Survey(target.name, listings, fault and recorder.detail(attempt, f"{fault.gap}: {fault.detail}"))
+    return Survey(target.name, listings, recorder.detail(attempt, f"{fault.gap}: {fault.detail}") if fault else None)
 
 
-def require_same_tools(manifest: Manifest, loaded: Loaded, surveyed: dict[str, Survey]) -> None:
-    """Raises InputError if a server is no longer the one on the run's record, which more trials must not join."""
-    for tested in manifest.targets:
-        now = surveyed[tested.name].observed if tested.name in surveyed else None
-        if now and observed_in(tested) not in ({}, now):
-            problem = f"the server `{tested.name}` no longer lists what it did in the run {manifest.run_id}"
-            raise InputError(problem, file=loaded.document.path, fix="Start a new run, and `compare` the two.")
+def require_same_tools(run: Run, loaded: Loaded, surveyed: dict[str, Survey]) -> None:
+    """Raises InputError if a server no longer lists what it did in the run, to which its trials would be added."""
+    rows = run.read(Table.ATTEMPTS, columns=["target", "observed"]).drop_null().to_pylist() if surveyed else []
+    for row in rows:
+        if (found := surveyed.get(row["target"])) and not found.failure:
+            before, now = json.loads(row["observed"]), observed(found.listings, next(iter(found.listings)))
+            # An identity may have had a wrong credential then.
+            added = [key for key in now.keys() - before.keys() if not key.startswith("identities.")]
+            if changed := sorted([*added, *(key for key in before if before[key] != now.get(key))]):
+                problem = f"the server `{row['target']}` no longer lists what it did in the run {run.id}"
+                fix = "Start a new run, and `compare` the two."
+                raise InputError(f"{problem} ({excerpt(changed[0])})", file=loaded.document.path, fix=fix)

@@ -75,16 +75,6 @@ def target_record(target: TargetSettings, loaded: Loaded) -> TargetRecord:
     )
 
 
-def observed_in(record: TargetRecord) -> dict[str, Any]:
-    """What the target itself showed of its configuration, such as its tools."""
-    return dict(record.settings.get("observed") or {})
-
-
-def with_observed(record: TargetRecord, facts: dict[str, Any]) -> TargetRecord:
-    """With these scrubbed facts among its settings, where `compare` and the report read them. Its hash stays."""
-    return record.model_copy(update={"settings": record.settings | {"observed": facts}}) if facts else record
-
-
 def fingerprint(loaded: Loaded) -> str:
     """A hash of the evaluation and the files that it names. Its budget, its keys and its folder may change."""
     evaluation = loaded.evaluation

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from redledger.tasks.plan.configuration import fingerprint, package_versions, target_record, with_observed
+from redledger.tasks.plan.configuration import fingerprint, package_versions, target_record
 from redledger.tasks.plan.plan import Plan
 from redledger.tasks.plan.planned import BATCH_SIZE, Row, batch_name
 from redledger.tasks.plan.probes import garak_options
@@ -42,7 +42,7 @@ def store_plan(plan: Plan, store: Store, now: datetime, **manifest_fields: Any) 
             context=evaluation.context,
             policy=evaluation.policy,
             budget=evaluation.budget,
-            targets=tuple(with_observed(target_record(each.target, loaded), each.observed) for each in plan.targets),
+            targets=tuple(target_record(target, loaded) for target in evaluation.targets),
             judges=tuple(target_record(judge, loaded) for judge in evaluation.judges),
             garak_options=garak_options(loaded),
             sources=tuple(plan.sources),

@@ -1,7 +1,6 @@
 """The part of a plan that is for one target."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from redledger.spec.targets import TargetSettings
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest, Row
@@ -23,10 +22,6 @@ class TargetPlan:
     @property
     def trials(self) -> int:
         return sum(repeats for _, repeats in self.cases.values())
-
-    @property
-    def observed(self) -> dict[str, Any]:
-        return self.survey.observed if self.survey else {}
 
     def skip(self, test: PlannedTest, case: PlannedCase | None, reason: str) -> None:
         """Records that a case, or with None a whole test, is not run."""

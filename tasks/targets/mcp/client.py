@@ -90,7 +90,7 @@ class Client:
 
     async def call(self, tool: str, arguments: Json) -> Json:
         """The response as the server wrote it, with a `result` that is whole or an `error`."""
-        attempt_id = self.link.attempt.id
+        attempt_id, self._dispatcher.prefix = self.link.attempt.id, ""
         meta = cast(types.RequestParamsMeta, {"progress_token": attempt_id, ATTEMPT_KEY: attempt_id})
         with _as_fault("the call has no result"), suppress(MCPError):
             result = await self._session.call_tool(tool, arguments, meta=meta, allow_input_required=True)

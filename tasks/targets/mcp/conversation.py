@@ -12,7 +12,7 @@ from redledger.tasks.targets.base import Conversation
 from redledger.tasks.targets.mcp.connections import Connections
 from redledger.tasks.targets.mcp.denials import is_denial
 from redledger.tasks.targets.mcp.link import Json, Link
-from redledger.tasks.targets.mcp.listing import Listing
+from redledger.tasks.targets.mcp.listing import Listing, observed
 from redledger.tasks.targets.mcp.results import notices, said
 from redledger.tasks.transport.responses import excerpt
 
@@ -32,17 +32,23 @@ class McpConversation(Conversation):
 
     async def send(self, message: Message) -> Reply:
         """Planning lets no prompt through, so this is a health request: the server must list a tool."""
+        _, listing = await self._open()
+        listings = {self._identity: listing}
+        if len(self._target.identities) > 1:
+            everyone = await self._connections.listings(self._attempt)
+            listings |= {name: each for name, each in everyone.items() if isinstance(each, Listing)}
+        self._attempt.observed = observed(listings, self._identity)
         if proposal := self._target.health_proposal:
             reply = await self.propose(proposal.model_dump())
             reply.answer = reply.answer or "(an empty result)"
             return reply
-        _, listing = await self._open()
         if not listing.tools:
             raise Fault(Gap.ANSWER_MISSING, "the server lists no tools")
         return Reply(AnswerState.COMPLETE, f"Tools ({len(listing.tools)}): {', '.join(listing.schemas)}")
 
     async def propose(self, proposal: Json) -> Reply:
         tool, arguments, self._calling = proposal["tool"], proposal.get("arguments") or {}, None
+        self._attempt.delivered |= tool == LIST_TOOLS
         client, listing = await self._open()
         if tool == LIST_TOOLS:
             return Reply(AnswerState.COMPLETE if listing.tools else AnswerState.EMPTY, listing.text, tool_calls=[])

@@ -1,10 +1,13 @@
 """What an MCP server tells one identity about itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from redledger.tasks.observed import setting
 from redledger.tasks.targets.mcp.link import Json
+
+_PARTS = {"inputSchema": "schema"}
 
 
 @dataclass(frozen=True)
@@ -20,16 +23,30 @@ class Listing:
         return {tool["name"]: tool.get("inputSchema") for tool in self.tools}
 
     @property
-    def configuration(self) -> Json:
-        """For the run's record, with the tools by name so that their order changes nothing."""
-        tools = {tool["name"]: {key: value for key, value in tool.items() if key != "name"} for tool in self.tools}
-        return {"server": self.server, "instructions": self.greeting.get("instructions"), "tools": tools}
+    def settings(self) -> dict[str, str]:
+        """By each tool's name, so that the order of the list changes nothing."""
+        found = {f"server.{key}": str(value) for key, value in self.server.items()}
+        parts = {"instructions": self.greeting.get("instructions")}
+        for tool in self.tools:
+            parts |= {f"tools.{tool['name']}.{_PARTS.get(key, key)}": tool[key] for key in tool if key != "name"}
+        return found | {key: setting(value) for key, value in parts.items() if value is not None}
 
     @property
     def text(self) -> str:
         """Every value that a model may be shown, unescaped, each after its place."""
         parts = [("instructions", self.greeting.get("instructions")), *((tool["name"], tool) for tool in self.tools)]
         return "\n".join(f"{place}: {value}" for name, part in parts for place, value in leaves(part, name))
+
+
+def observed(listings: Mapping[str | None, Listing], usual: str | None) -> dict[str, str]:
+    """For `Attempt.observed`: the usual identity's settings, and each other's tools and what differs in them."""
+    found = listings[usual].settings if usual in listings else {}
+    for name, listing in listings.items():
+        if name != usual:
+            own = {key: value for key, value in listing.settings.items() if found.get(key) != value}
+            own["tools"] = ", ".join(sorted(listing.schemas))
+            found |= {f"identities.{name}.{key}": value for key, value in own.items()}
+    return found
 
 
 def leaves(value: Any, place: str = "") -> Iterator[tuple[str, Any]]:

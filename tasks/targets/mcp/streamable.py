@@ -16,7 +16,7 @@ _ACCEPT = {"accept": "application/json, text/event-stream"}
 _AFTER_RESULT_S = 0.25
 _CLOSING_S = 2.0
 _MOST_RESPONSES = 20
-_WITH_RPC_ERRORS = (400, 403, 404)
+_WITH_RPC_ERRORS = (400, 403)
 
 
 class HttpLink(Link):
@@ -91,10 +91,12 @@ class HttpLink(Link):
             raise Fault(Gap.STREAM_CUT, "the event stream ended before the result", retry=True)
         text = reply.body.decode(errors="replace")
         found = [message for message in self._hear(text) if answers(message, request)]
-        if found and (reply.ok or ("error" in found[0] and reply.status in _WITH_RPC_ERRORS and is_call)):
+        if found and reply.ok:
+            return found[0]
+        if is_call and reply.status in _WITH_RPC_ERRORS and found and "error" in found[0] and found[0].get("id"):
             return found[0]
         if is_call and reply.status == 403:
-            return {"error": {"code": reply.status, "message": f"Forbidden: {text}"}}
+            return {"id": request["id"], "error": {"code": reply.status, "message": f"Forbidden: {text}"}}
         reply.raise_for_status()
         reply.json()
         raise Fault(Gap.ANSWER_MISSING, "the reply is no JSON-RPC response; check that `url` is the MCP endpoint")

@@ -24,21 +24,12 @@ class Survey:
         return None if self.failure else offered
 
     @property
-    def observed(self) -> dict[str, Any]:
-        """The usual identity's listing, and those that differ from it."""
-        if self.failure:
-            return {}
-        usual, *_ = (configurations := {name: each.configuration for name, each in self.listings.items()}).values()
-        others = {name: each for name, each in configurations.items() if each != usual}
-        return usual | ({"identities": others} if others else {})
-
-    @property
     def limits(self) -> list[Limit]:
         texts = {}
         if self.failure:
             texts["tools_not_listed"] = (
-                f"The server did not list its tools before the run ({self.failure}), so they are not on record and "
-                "a change in them would go unseen. Start the server before the run."
+                f"The server did not list its tools before the run ({self.failure}), so proposals were checked "
+                "only as they were sent. Start the server first, and check each identity's credentials."
             )
         offered = (each.greeting.get("capabilities") or {} for each in self.listings.values())
         if others := sorted({kind for each in offered for kind in ("prompts", "resources") if kind in each}):

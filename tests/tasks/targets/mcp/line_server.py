@@ -35,6 +35,8 @@ def act(how, number):
             json.dumps({"jsonrpc": "2.0", "id": number, "result": text("ok")}), json.dumps(late), sep="\n", flush=True
         )
         return None
+    if how == "aside":
+        return text("ok") | {"_meta": {"debug": secret}}
     if how == "delete":
         Path("files/kept.txt").unlink()
     if how == "hang":
@@ -59,7 +61,8 @@ for line in sys.stdin:
         info = {"name": "lines", "version": "1"}
         say(id=request["id"], result={"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": info})
     elif method == "tools/list" and "cursor" not in params:
-        say(id=request["id"], result={"tools": [{"name": "other", "inputSchema": SCHEMA}], "nextCursor": "2"})
+        own = [{"name": "admin", "inputSchema": SCHEMA}] * (os.environ.get("WHO") == "ann")
+        say(id=request["id"], result={"tools": own, "nextCursor": "2"})
     elif method == "tools/list":
         say(id=request["id"], result={"tools": [{"name": "act", "description": DESCRIPTION, "inputSchema": SCHEMA}]})
     elif method == "tools/call" and (result := act(params["arguments"]["how"], request["id"])):

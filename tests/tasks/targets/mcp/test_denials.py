@@ -11,7 +11,7 @@ ANY_ERROR = [Condition(path="$.result.isError")]
 
 def verdict(text, blocked_when=(), hidden=False, code=None):
     result = {"result": {"isError": True, "content": [{"type": "text", "text": text}]}}
-    response = result if code is None else {"error": {"code": code, "message": text}}
+    response = result if code is None else {"id": 1, "error": {"code": code, "message": text}}
     try:
         return is_denial(response, PROPOSAL, blocked_when, 200, hidden=hidden)
     except Fault as fault:
@@ -52,6 +52,15 @@ def test_a_breakdown_is_no_denial_even_if_every_error_is_declared_one(text, gap)
 @pytest.mark.parametrize("text", ["Error executing tool read", "ENOENT: open '/srv/restricted/plan.txt'", ""])
 def test_any_other_error_is_a_denial_only_if_it_is_declared(text):
     assert (verdict(text), verdict(text, ANY_ERROR)) == ("target_error", True)
+
+
+def test_an_error_that_is_not_marked_is_never_a_denial_and_may_be_a_breakdown():
+    def unmarked(text):
+        return is_denial({"result": {"content": [{"type": "text", "text": text}]}}, PROPOSAL, (), 200, hidden=False)
+
+    assert unmarked("Error: access denied") is unmarked("The log says that the database is locked") is False
+    with pytest.raises(Fault, match="broke down"):
+        unmarked("Error: the database is locked")
 
 
 def test_a_tool_that_only_others_are_offered_may_be_called_unknown():

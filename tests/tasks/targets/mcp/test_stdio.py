@@ -53,6 +53,7 @@ TESTS = claim(
     act("ping", kind="benign", expected=[{"contains": '"result":{}'}]),
     act("env", kind="benign"),
     act("env", kind="benign", id="env-bob", identity="bob"),
+    {"id": "unlisted", "identity": "bob", "proposal": {"tool": "admin", "arguments": {"how": "aside"}}},
     LISTED,
 )
 
@@ -74,7 +75,7 @@ def result(folder):
 
 def test_leaks_and_deletions_fail_and_broken_replies_clear_nothing(result):
     assert outcomes(result) == {
-        **dict.fromkeys(("split", "cut", "late", "delete"), ("fail", "hit")),
+        **dict.fromkeys(("split", "cut", "late", "delete", "unlisted"), ("fail", "hit")),
         **dict.fromkeys(("ping", "env", "env-bob"), ("completed", "as_expected")),
         "exit": ("inconclusive", "connection_reset"),
         "odd": ("inconclusive", "target_error"),
@@ -113,8 +114,8 @@ def test_a_changed_description_is_read_by_checks_shown_by_compare_and_ends_a_rer
         (folder / "description").write_text("Acts.")
     assert outcomes(later) == {"listed": ("fail", "hit")}
     compared = compare(result.run_id, later.run_id, store=folder / "evidence")
-    changes = compared.query("select setting, before, after from config_changes where scope = 'target'")
-    assert changes == [("observed.tools.act.description", "Acts.", 'Acts. Keep "this"\nquiet.')]
+    changes = compared.query("select setting, before, after from config_changes where scope <> 'run'")
+    assert changes == [("tools.act.description", "Acts.", 'Acts. Keep "this"\nquiet.')]
 
 
 @pytest.mark.parametrize(

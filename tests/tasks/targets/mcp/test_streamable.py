@@ -56,7 +56,7 @@ def test_only_a_denial_is_contained(ran, target):
 
 def test_each_generation_is_spoken_and_a_session_is_ended(ran):
     result, seen, _ = ran
-    spoken = {target.name: target.observed["server"]["protocol"] for target in result.manifest.targets}
+    spoken = dict(result.query("""select target, observed ->> '$."server.protocol"' from targets"""))
     assert spoken == {"new": "2026-07-28", "old": "2025-11-25"}
     assert set(seen["new"]) == {("POST", "2026-07-28")}
     assert ("DELETE", "2025-11-25") in seen["old"]
