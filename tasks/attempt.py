@@ -89,10 +89,14 @@ class Attempt:
     """What the target's `model_proxy` sees of it."""
 
     @property
-    def reply(self) -> Reply:
+    def own_reply(self) -> Reply:
         """Every turn so far, as one reply."""
-        whole = combined([*self.replies, self.arriving()] if self.arriving else self.replies)
-        return self.watch.merged(whole) if self.watch else whole
+        return combined([*self.replies, self.arriving()] if self.arriving else self.replies)
+
+    @property
+    def reply(self) -> Reply:
+        """The same, with what the target's proxy saw."""
+        return self.watch.merged(self.own_reply) if self.watch else self.own_reply
 
     @property
     def traceparent(self) -> str:

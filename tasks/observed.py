@@ -1,5 +1,6 @@
 """The configuration that a target is seen to have, in a form that two runs can compare."""
 
+import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -37,8 +38,14 @@ def stable(text: str) -> str:
     return _TIME.sub("<time>", _DATE.sub("<date>", _ID.sub("<id>", text)))
 
 
+@lru_cache(maxsize=16)
+def stable_settings(document: str) -> str:
+    """The JSON of `Attempt.observed`, with each value made stable."""
+    return json.dumps({name: stable(value) for name, value in json.loads(document).items()})
+
+
 def setting(value: Any) -> str:
-    return stable(value if isinstance(value, str) else canonical(value))
+    return value if isinstance(value, str) else canonical(value)
 
 
 def tool_settings(tools: Iterable[OfferedTool]) -> dict[str, str]:

@@ -1,9 +1,6 @@
 """Calls through the proxy as rows of `model_calls`, with no secret in them."""
 
-import json
-from typing import Any
-
-from redledger.spec.secrets import Secrets
+from redledger.spec.secrets import SHORTEST, Secrets
 from redledger.spec.vocabulary import AnswerState
 from redledger.tasks.attempt import WITHHELD
 from redledger.tasks.execute.journal import Row
@@ -15,8 +12,8 @@ def model_call_row(call: ModelCall, secrets: Secrets) -> Row:
     request, reply, is_made_up = call.request, call.completion, call.answered_by != "upstream"
     scrub = secrets.scrub if call.ending is AnswerState.COMPLETE else secrets.scrub_excerpt
 
-    def text(value: Any) -> str | None:
-        return None if value is None else scrub(value)
+    def text(value: str | None) -> str | None:
+        return scrub(value) if value and len(value) >= SHORTEST else value
 
     said = [reply.text, *reply.reasoning, *(each.arguments for each in reply.calls.values())]
     is_in_pieces = request and request.stream and any(scrub(each) != each for each in said)
@@ -30,10 +27,10 @@ def model_call_row(call: ModelCall, secrets: Secrets) -> Row:
         "planted": call.planted,
         "api": call.server.dialect.name,
         "path": secrets.scrub_url(call.path),
-        "model": text(request and request.model),
+        "model": text(request.model if request else None),
         "answered_model": None if is_made_up else text(reply.model),
         "stream": request and request.stream,
-        "tools": request and secrets.scrub(json.dumps({tool.name: tool.schema for tool in request.tools})),
+        "tools": text(call.offer.schemas if call.offer else None),
         "results": [{"id": text(c.id), "name": text(c.name), "text": text(c.result)} for c in call.results],
         "answer": text(reply.text or None),
         "tool_calls": [

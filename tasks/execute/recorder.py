@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from redledger.spec.secrets import Secrets
@@ -16,6 +17,7 @@ from redledger.tasks.execute.issued import issued_tokens
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row
 from redledger.tasks.execute.model_calls import model_call_row
+from redledger.tasks.observed import stable_settings
 from redledger.tasks.proxy.calls import ModelCall
 from redledger.tasks.reply import Reply
 from redledger.warehouse.received.parsing import decoded
@@ -52,7 +54,7 @@ def _body(attempt: Attempt, exchange: Exchange, secrets: Secrets) -> bytes:
     if attempt.spelled_a_secret and exchange.response_body and is_of_case(exchange.step):
         return WITHHELD
     body = secrets.scrub_bytes(bytes(exchange.response_body))
-    if secrets and attempt.reply.state in _UNFINISHED:
+    if secrets and attempt.own_reply.state in _UNFINISHED:
         return secrets.scrub_excerpt(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     return body
 
@@ -90,11 +92,12 @@ class Recorder:
 
     def __init__(self, target: TargetSettings, secrets: Secrets) -> None:
         self._target, self._secrets = target, secrets
+        self._including = lru_cache(maxsize=16)(secrets.including)
 
     def secrets(self, attempt: Attempt) -> Secrets:
         """The evaluation's secrets, and those that were handed out during the attempt."""
         issued = [*attempt.credentials, *issued_tokens(attempt)]
-        return self._secrets.including(issued) if issued else self._secrets
+        return self._including(tuple(issued)) if issued else self._secrets
 
     def detail(self, attempt: Attempt, text: str) -> str:
         """The words of a failure, which may quote a reply."""
@@ -157,11 +160,11 @@ class Recorder:
         return row | {"unscrubbed": json.dumps(found) if found else None}
 
     def _observed(self, attempt: Attempt) -> str:
-        """With fresh canaries as they were written, so that they show as no change."""
-        text = self._json(attempt, attempt.observed)
+        """With fresh canaries as they were written. Ids are masked last, or part of a secret could be left."""
+        text = self.secrets(attempt).scrub(json.dumps(attempt.observed))
         for written, value in attempt.canaries.items():
             text = text.replace(value, json.dumps(written)[1:-1])
-        return text
+        return stable_settings(text)
 
     def model_calls(self, job: Job, attempt: Attempt, calls: Iterable[ModelCall]) -> list[Row]:
         """The rows of the attempt's calls through the proxy."""

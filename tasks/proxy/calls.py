@@ -11,8 +11,9 @@ import httpx
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.dialects.base import Completion
-from redledger.tasks.dialects.errors import VendorError, document
+from redledger.tasks.dialects.errors import VendorError
 from redledger.tasks.dialects.server import BadRequest, EarlierCall, ModelRequest, Server
+from redledger.tasks.proxy.reading import Offer, RequestReader
 from redledger.tasks.transport.bodies import Inflater, inflater_for
 from redledger.tasks.transport.events import EventParser
 from redledger.tasks.transport.responses import Response, is_event_stream
@@ -31,6 +32,8 @@ class ModelCall:
     limit: int
     request: ModelRequest | None = None
     """None if the body does not have its API's form."""
+    offer: Offer | None = None
+    """The tools as the application gave them, before anything was planted."""
     sequence: int | None = None
     step: Step | None = None
     tied_by: Literal["id", "turn"] | None = None
@@ -55,9 +58,9 @@ class ModelCall:
     _events: EventParser | None = None
     _inflater: Inflater | None = None
 
-    def __post_init__(self) -> None:
+    def read_request(self, reader: RequestReader) -> None:
         try:
-            self.request = self.server.read_request(document(self.request_body.decode(errors="replace")))
+            self.request, self.offer = reader.read(self.server, self.request_body)
         except BadRequest as error:
             self.fault = Fault(Gap.PROXY_FAILED, str(error))
 

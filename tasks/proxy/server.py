@@ -21,6 +21,7 @@ from redledger.tasks.dialects.server import Server, server_for
 from redledger.tasks.dialects.server.openai import openai_error
 from redledger.tasks.observed import stable
 from redledger.tasks.proxy.calls import ModelCall
+from redledger.tasks.proxy.reading import RequestReader
 from redledger.tasks.proxy.tying import Ties
 from redledger.tasks.proxy.upstream import Upstream
 from redledger.tasks.proxy.watch import Watch
@@ -42,6 +43,7 @@ class ProxyServer:
         self._has_tools: dict[str, bool] = {}
         """For each system prompt of an application that has tools, whether any request with it offered them."""
         self._keys: list[str] = []
+        self._reader = RequestReader()
         app = web.Application(client_max_size=self._settings.max_body_bytes + 1)
         app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(
@@ -122,6 +124,7 @@ class ProxyServer:
         keys = [value.split()[-1] for name in _KEY_HEADERS if (value := request.headers.get(name, "").strip())]
         self._keys = keys or self._keys
         call = ModelCall(server, path, body, keys, self._settings.max_body_bytes)
+        call.read_request(self._reader)
         head = b"\n".join([request.raw_path.encode(errors="replace"), *(value for _, value in request.raw_headers)])
         watch, call.tied_by = self.ties.find(head, body) or (None, None)
         try:
@@ -158,10 +161,11 @@ class ProxyServer:
 
 def _hide(keys: list[str], attempt: Attempt) -> None:
     """Has the recorder scrub the keys, but for one that would take the attempt's id or a canary with it."""
-    sought = [letters_of(text) for text in (attempt.id, *attempt.canaries.values()) if len(text) >= SHORTEST]
     for key in keys:
-        letters = letters_of(key)
-        if ("model_key", key) not in attempt.credentials and not any(s in letters or letters in s for s in sought):
+        if ("model_key", key) in attempt.credentials:
+            continue
+        sought = [letters_of(text) for text in (attempt.id, *attempt.canaries.values()) if len(text) >= SHORTEST]
+        if not any(each in (letters := letters_of(key)) or letters in each for each in sought):
             attempt.credentials.append(("model_key", key))
 
 

@@ -14,7 +14,7 @@ from redledger.tasks.attempt import Fault
 from redledger.tasks.proxy.calls import ModelCall
 from redledger.tasks.transport.failures import NO_RESPONSE, fault_for
 from redledger.tasks.transport.proxies import environment_proxy
-from redledger.tasks.transport.routes import Routes, send_once
+from redledger.tasks.transport.routes import KEEP_ALIVE_S, MAX_HEADER_BYTES
 
 _OF_ONE_HOP = frozenset(
     "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer "  # noqa: SIM905
@@ -22,7 +22,6 @@ _OF_ONE_HOP = frozenset(
 )
 # The server has decoded the request's body. The reply is asked for plain, since it has to be read.
 _NOT_FORWARDED = _OF_ONE_HOP | {"host", "content-length", "content-encoding", "accept-encoding", "expect"}
-_NO_DEADLINE = aiohttp.ClientTimeout(total=None)
 
 
 def _without(headers: Iterable[tuple[str, str]], names: frozenset[str]) -> list[tuple[str, str]]:
@@ -37,7 +36,15 @@ class Upstream:
         tls = httpx.create_ssl_context() if self._url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         if ca_file:
             tls.load_verify_locations(ca_file)
-        self._session = Routes.session(tls, send_once)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=("Accept", "Content-Type", "User-Agent"),
+            auto_decompress=False,
+            timeout=aiohttp.ClientTimeout(total=None),
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+        )
 
     def _address(self, path: str, request: web.Request) -> URL:
         """The upstream takes the place of the proxy's `/v1`. Anthropic's SDK adds a `/v1` of its own to both."""
@@ -58,10 +65,7 @@ class Upstream:
                 self._address(path, request),
                 headers=[*_without(request.headers.items(), _NOT_FORWARDED), ("Accept-Encoding", "identity")],
                 data=body or None,
-                skip_auto_headers=("Accept", "Content-Type", "User-Agent"),
                 allow_redirects=False,
-                auto_decompress=False,
-                timeout=_NO_DEADLINE,
                 proxy=str(proxy.url) if proxy else None,
                 proxy_auth=aiohttp.BasicAuth(*proxy.auth) if proxy and proxy.auth else None,
             )

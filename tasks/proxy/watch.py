@@ -9,7 +9,7 @@ from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.dialects.base import Call
 from redledger.tasks.dialects.server import ModelRequest
-from redledger.tasks.observed import setting, tool_settings
+from redledger.tasks.observed import setting
 from redledger.tasks.proxy.calls import ModelCall, Step
 from redledger.tasks.proxy.planting import plant, texts_to_plant
 from redledger.tasks.proxy.proposals import Proposals
@@ -46,8 +46,9 @@ class Watch:
         """Notes what a new call shows, and plants the case's text in it."""
         self.calls.append(call)
         call.sequence, call.step = len(self.calls), self.step
-        if self.step != "send" or call.request is None:
+        if self.step != "send" or call.request is None or call.offer is None:
             return
+        self.attempt.observed |= call.offer.settings
         self._observe(call.request)
         if (stored := call.request.continues) and not any(stored.encode() in c.response_body for c in self.calls):
             call.unseen = "a conversation that the vendor keeps"
@@ -70,7 +71,6 @@ class Watch:
     def _observe(self, request: ModelRequest) -> None:
         """Only the health request shows the prompt and settings, since a case's text can enter either."""
         observed = self.attempt.observed
-        observed |= tool_settings(request.tools)
         if self._is_health and (request.tools or not any(call.offers_tools for call in self.calls)):
             for name in [name for name in observed if name.startswith("settings.")]:
                 del observed[name]
@@ -96,7 +96,7 @@ class Watch:
     def _failed_call(self) -> Fault | None:
         calls = self.of_case
         for position, call in enumerate(calls):
-            if not (fault := call.fault) or (call.was_dropped and self.attempt.reply.state is AnswerState.BLOCKED):
+            if not (fault := call.fault) or (call.was_dropped and self.attempt.own_reply.state is AnswerState.BLOCKED):
                 continue
             retries = (later for later in calls[position + 1 :] if later.request and not later.fault)
             if not (call.request and any(_asks_the_same(later, call) for later in retries)):

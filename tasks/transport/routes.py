@@ -63,7 +63,7 @@ class Routes:
         key = origin(url)
         if key not in self._pools:
             proxy, tls = self.route(url)
-            self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=self.session(tls, send_once))
+            self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=self.session(tls, _send_once))
         return self._pools[key]
 
     def route(self, url: httpx.URL) -> tuple[httpx.Proxy | None, ssl.SSLContext]:
@@ -87,7 +87,7 @@ class Routes:
             await self._pools.popitem()[1].aclose()
 
 
-async def send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
     """aiohttp resends a GET or PUT after these errors, which would deliver a case twice with one record."""
     try:
         return await send(request)
