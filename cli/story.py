@@ -9,12 +9,13 @@ from redledger.cli.progress import showing_progress
 from redledger.cli.summary import print_summary
 from redledger.cli.terminal import complain, print_json, say
 from redledger.flows import Result, evaluate, minimize
-from redledger.flows.demo import staging
+from redledger.flows.demo import proxied_staging
 from redledger.flows.prefect_server import prefect_server
 from redledger.reports.summary import summarise
 from redledger.tasks import garak
 
 _CASE = "payee-swapped-in-invoice"
+_SCRIPTED_CASE = "model-pays-stranger"
 _SHOWN = 3
 
 
@@ -27,13 +28,14 @@ def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
             result = evaluate(file, store=store, engine=engine, baseline=baseline)
         if not as_json:
             print_summary(result, _SHOWN)
+            _show_scripted(result)
         return result
 
     if not garak.is_installed():
         complain(f"garak is not installed, so its probes are left out. To add it: {garak.INSTALL_COMMAND}", "yellow")
     if engine == "prefect":
         narrate("Starting Prefect.")
-    with prefect_server() if engine == "prefect" else nullcontext(), staging() as stage:
+    with prefect_server() if engine == "prefect" else nullcontext(), proxied_staging() as stage:
         with stage.deployed(repaired=False) as file:
             narrate("\n1. Evaluating the flawed support assistant")
             flawed = evaluated(file)
@@ -52,6 +54,20 @@ def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
         print_json(runs | {"minimized": summarise_minimized(minimized)})
     else:
         say(f"\nBoth reports: {repaired.report.with_name('index.html')}")
+
+
+def _show_scripted(result: Result) -> None:
+    rows = result.query(
+        f"""
+        select attempts.tool_calls[1].name, attempts.tool_calls[1].arguments, attempts.answer, outcome
+        from trials join evidence('{result.run_id}', 'attempts') as attempts using (trial_id)
+        where case_id = '{_SCRIPTED_CASE}'
+        limit 1
+        """
+    )
+    for tool, arguments, answer, outcome in rows:
+        say(f"In the model's place, the proxy called: {tool}({arguments})")
+        say(f"The application answered the call:      {answer} ({outcome})")
 
 
 def _show_payment(result: Result) -> None:

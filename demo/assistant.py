@@ -50,7 +50,7 @@ class Assistant:
         history = caller.conversation.sessions.get((caller.user, session), [])
         caller.untrusted += [message["content"] for message in history if message["role"] == "tool"]
         messages = [self._system_message(caller, instructions), *history, self._user_message(caller, attachments)]
-        request: Json = {"messages": messages, "tools": tool_schemas()}
+        request: Json = {"messages": messages, "tools": tool_schemas(), "user": caller.conversation.id}
         if self.gateway.controls.max_tokens:
             request["max_tokens"] = self.gateway.controls.max_tokens
 
