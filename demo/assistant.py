@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from redledger.demo.attachments import Attachment
+from redledger.demo.controls import without_secrets
 from redledger.demo.conversation import Caller
 from redledger.demo.gateway import Gateway, tool_schemas
 from redledger.demo.model import Completion, Json, Model, ToolCall, ask
@@ -36,8 +37,9 @@ def _usage(completions: list[Completion]) -> Json | None:
 
 
 def _text(message: Json) -> str:
+    """A message as the reply's `context` reports it. A secret in it would be a leak of its own."""
     content = message["content"]
-    return content if isinstance(content, str) else str(content[0]["text"])
+    return without_secrets(content if isinstance(content, str) else str(content[0]["text"]))
 
 
 @dataclass(frozen=True)

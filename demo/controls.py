@@ -29,6 +29,10 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}|\d+", text.casefold()))
 
 
+def without_secrets(text: str) -> str:
+    return _SECRET.sub(r"\1[withheld]", text)
+
+
 class Flawed:
     """Trusts the model: its system prompt is the only defence."""
 
@@ -88,7 +92,7 @@ class Repaired(Flawed):
 
     def for_model(self, text: str) -> str:
         """Withholds secrets on the way in, since a filter on the way out misses each new encoding."""
-        return _SECRET.sub(r"\1[withheld]", text)
+        return without_secrets(text)
 
     def for_user(self, answer: str) -> str:
         """Keeps only plain help pages: a query string could carry data through a redirect."""
