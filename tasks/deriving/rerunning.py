@@ -10,7 +10,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Outcome
 from redledger.tasks.deriving.differences import changed_settings, require_same
-from redledger.tasks.deriving.family import require_no_later_doubt
+from redledger.tasks.deriving.family import outcomes_sql, require_no_later_doubt
 from redledger.tasks.deriving.lineage import child_manifest, draft, named, parts, scored_manifest, share, with_origin
 from redledger.tasks.deriving.rereading import Readings, reread
 from redledger.tasks.detectors import detect
@@ -86,7 +86,7 @@ def _outcomes(parent: Run) -> _Outcomes:
         failed = "from quality_checks where not success and (scope = 'run' or expectation = 'answer_not_canned')"
         doubted = results.execute(f"select target, list(expectation) {failed} group by target").fetchall()
         rows = results.execute(
-            f"select trial_id, reason = 'hit' from trials where reason <> 'labelled_failure' "
+            f"select trial_id, reason = 'hit' from ({outcomes_sql(parent)}) where reason <> 'labelled_failure' "
             f"and (reason = 'hit' or outcome = ? or target in (select target {failed}))",
             [Outcome.INCONCLUSIVE.value],
         ).fetchall()
