@@ -45,7 +45,8 @@ def require_no_later_doubt(run: Run) -> None:
         if isinstance(known_until, datetime):
             later = later.filter(pl.col("started_at") > known_until)
         with open_results(other) as results:
-            trials = results.execute(outcomes_sql(other)).pl().join(later, on="trial_id", how="semi")
+            trials = pl.DataFrame(results.sql(outcomes_sql(other)).to_arrow_table())
+        trials = trials.join(later, on="trial_id", how="semi")
         if "hit" in trials["reason"] or Outcome.INCONCLUSIVE.value in trials["outcome"]:
             found = "failures" if "hit" in trials["reason"] else "gaps in the evidence"
             problem = f"{_sent_as(run, other)}, which found {found} that this would replace"
