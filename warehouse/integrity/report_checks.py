@@ -103,7 +103,10 @@ class RunsReport:
             return True
         elif entry in (link.hash for link in chain.links(self.run.store)):
             self._note("report_outdated", "Its report was written again during this check, and was not checked.")
-        elif self.run.id in (*self.found.unreproduced, *(problem.run_id for problem in self.found.problems)):
+        elif self.run.id in (
+            *self.found.unreproduced,
+            *(each.run_id for each in self.found.problems if each.code == "recomputed"),
+        ):
             self._doubt("it was written after an entry that the chain does not hold, and the run is not verified")
         else:
             self._fail("was written after an entry that the chain does not hold: one was removed or rewritten")
