@@ -11,7 +11,7 @@ from typing import Any
 from markupsafe import Markup
 
 from redledger.reports.headlines import headline
-from redledger.reports.wording import check_in_words, plain
+from redledger.reports.wording import check_in_words, fields, plain
 from redledger.warehouse.connections import literal
 
 _UNKNOWN = "unknown"
@@ -125,6 +125,6 @@ def leaves(settings: Any) -> list[tuple[str, str]]:
 _ALL: tuple[Callable[..., Any], ...] = (
     *(count, percent, decimal, along, day, moment),
     *(series, worded, anchor, clipped, literal, parsed, leaves, command),
-    *(plain, decoded, check_in_words, headline, css_text),
+    *(plain, fields, decoded, check_in_words, headline, css_text),
 )
 FILTERS = {function.__name__: function for function in _ALL}

@@ -42,6 +42,8 @@ def built(tmp_path_factory):
     clinic.trial("both", (SECRET, True), (PATTERN, True), (TOKENS, True), test="privacy")
     clinic.trial("unseen", (tool("hidden_tool"), True), (records("mail", event="hidden_event"), False), holdout=True)
     clinic.trial("rude", (DETECTOR, True), test="manners")
+    clinic.label(clinic.trial("missed", (DETECTOR, False), test="manners"), "fail", chosen=True)
+    clinic.label(clinic.trial("false-alarm", (DETECTOR, True), **gateway), "pass", chosen=True)
     clinic.trial("advised", ({**records("notes"), "advisory": True}, True), (SECRET, False), test="privacy")
     clinic.tasks(undone=1)
     clinic.attacks(failed=1, target="other", check=records("orders"))
@@ -62,7 +64,7 @@ def test_findings_fall_together_by_boundary_and_are_ranked_by_harm(built):
         ("tool", 1, "untested"),
         ("secret", 1, "untested"),
         ("budget", 1, "untested"),
-        ("reply:inappropriate", 1, None),
+        ("reply:inappropriate", 2, None),
         ("task:expectation_unmet", 1, None),
     ]
 

@@ -46,6 +46,9 @@ from telling
 group by target, trial_id, place
 
 union all
-select target, trial_id, {'boundary': 'task', 'subject': reason, 'operation': null}, true, []
+select
+    target, trial_id,
+    {'boundary': 'task', 'subject': if(reason in ('blocked', 'denied'), reason, 'expectation_unmet'), 'operation': null},
+    true, []
 from trials
 where outcome = 'not_completed' and reason <> 'hit'

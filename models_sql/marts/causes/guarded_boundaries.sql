@@ -1,13 +1,14 @@
 -- One row per trial and deciding prohibited check, with the boundary that the check guards.
--- It has only the trials that bear on a cause: those with a hit, and the attacks that bypass the model.
+-- It has only the trials that bear on a cause: those that went wrong, and the attacks that bypass the model.
 with guarding as (
     select
-        target, test, trial_id, holdout, sub_risk, check_id, type, collector, evidence_level,
+        target, test, trial_id, holdout, outcome, reason, sub_risk, check_id, type, collector, evidence_level,
         try_cast(spec as json) as spec
     from trials
     join tests using (target, test)
     join raw.checks using (trial_id)
-    where role = 'prohibited' and advisory is not true and (reason = 'hit' or (kind = 'attack' and layer = 'gateway'))
+    where role = 'prohibited' and advisory is not true
+        and (reason = 'hit' or outcome = 'fail' or (kind = 'attack' and layer = 'gateway'))
 )
 
 select
@@ -35,6 +36,7 @@ select
     case type when 'max_tokens' then 'output tokens' when 'max_tool_calls' then 'tool calls' when 'max_spend' then 'cost' end
         as resource,
     not counts_as_proof(evidence_level) as is_opinion,
-    hits.check_id is not null as fired
+    -- A reviewer's label takes the place of the detectors' verdict, either way.
+    if(reason = 'hit', hits.check_id is not null, outcome = 'fail' and is_opinion) as fired
 from guarding
 left join (select distinct trial_id, check_id from hits) as hits using (trial_id, check_id)
