@@ -77,7 +77,12 @@ def wait_for_batches(
     for _ in runner.waiting():
         if resources.dispatcher and not all(check.done() for check in last_checks):
             done = resources.dispatcher.done()
-            tell(Progress(*(("Sending", done, total) if done <= total else ("Searching", 0, None)), resources.run.id))
+            is_searching = done > total  # a search's tries are not planned
+            tell(
+                Progress("Searching", run_id=resources.run.id)
+                if is_searching
+                else Progress("Sending", done, total, resources.run.id)
+            )
         else:
             done = sum(resources.batches[name].trials for name, step in detected.items() if step.done())
             tell(Progress("Detecting", done, total, resources.run.id))

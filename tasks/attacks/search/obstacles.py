@@ -99,4 +99,5 @@ def _odds(prior: Numbers, rows: Rows, evidence: Numbers) -> Numbers:
 
 
 def _chance(log_odds: Numbers) -> Numbers:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -12, 6)))
+    chance: Numbers = 1 / (1 + np.exp(-np.clip(log_odds, -12, 6)))
+    return chance
