@@ -1,0 +1,1 @@
+"""How many guards each way of attacking breaks, and after how many requests."""
