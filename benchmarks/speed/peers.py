@@ -32,7 +32,8 @@ def install(name: str, folder: Path) -> None:
             _run(*add, f"inspect-ai=={version}", "openai")
         else:
             # Without torch, which this work does not use and whose import would count against garak.
-            [slim] = tomllib.loads((_ROOT / "pyproject.toml").read_text())["tool"]["uv"]["dependency-metadata"]
+            listed = tomllib.loads((_ROOT / "pyproject.toml").read_text())["tool"]["uv"]["dependency-metadata"]
+            [slim] = (each for each in listed if each["name"] == "garak")
             _run(*add, "--no-deps", f"garak=={version}")
             _run(*add, *slim["requires-dist"], *_GARAK_SCAN_NEEDS)
     done.touch()
