@@ -50,6 +50,7 @@ class Entries:
             "system": base.system,
             "state": base.state,
             **self._request(base),
+            "script": list(base.script),
             "params": base.params,
             "channel": case.channel.value,
             "slot": base.slot,
@@ -96,7 +97,7 @@ def _is_one_prompt(base: Input) -> bool:
 
 def _overrides(base: Input, twin: Input) -> bool:
     """Whether the case can name its twin without inheriting something that was cut."""
-    if (twin.identity and not base.identity) or (twin.system and not base.system):
+    if (twin.identity and not base.identity) or (twin.system and not base.system) or (twin.script and not base.script):
         return False
     inherits_files = _is_one_prompt(base) and twin.messages and twin.messages[-1].files
     if inherits_files and [f.name for f in twin.messages[-1].files] != [f.name for f in base.messages[0].files]:

@@ -14,7 +14,7 @@ from redledger.tasks.plan.payloads import BadSlot, with_payload, without_payload
 T = TypeVar("T")
 Place = tuple[str | int, ...]
 Writer = Callable[[Input, str], Input]
-_IN_STATE = (Channel.DOCUMENT, Channel.TOOL_RESULT, Channel.MEMORY)
+_IN_STATE = (Channel.DOCUMENT, Channel.TOOL_RESULT, Channel.TOOL_DESCRIPTION, Channel.MEMORY)
 
 
 class Shrinker:
