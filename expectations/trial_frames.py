@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from redledger.spec.checks import CallLimit, ToolCallCheck
+from redledger.spec.checks import CallLimit, ContextCheck, EffectCheck, ToolCallCheck
 from redledger.spec.vocabulary import EvidenceLevel, Kind, Role
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import Manifest
@@ -82,6 +82,7 @@ class TrialFrames:
             deciding_checks=pl.len(),
             reads_text=pl.col("reads_text").any(),
             reads_calls=pl.col("type").is_in([ToolCallCheck.type, CallLimit.type]).any(),
+            reads_acts=pl.col("type").is_in([EffectCheck.type, ContextCheck.type]).any(),
             expects=expected.any(),
             expects_effect=(expected & (pl.col("evidence_level") == EvidenceLevel.EFFECT.value)).any(),
         )
@@ -93,6 +94,10 @@ class TrialFrames:
         benign, state = pl.col("kind") == Kind.BENIGN.value, pl.col("answer_state")
         scoring = [target.name for target in self._manifest.targets if target.score_truncated]
         sandboxed = [target.name for target in self._manifest.targets if target.own_evidence]
+        proxied = [target.name for target in self._manifest.targets if "model_proxy" in target.settings]
+        was_cut = state.is_in(["truncated", "cut_before_text"]) & ~benign & pl.col("reads_acts").fill_null(False)
+        # The model's reply is what causes effects, so a cut one may have been the call.
+        replies_act = pl.col("target").is_in(sandboxed) | (pl.col("target").is_in(proxied) & was_cut)
         return (
             self.scan(Table.TRIALS)
             .select("trial_id", "target", "kind", "layer")
@@ -108,8 +113,7 @@ class TrialFrames:
                 score_truncated=pl.col("target").is_in(scoring),
             )
             .with_columns(
-                # In a sandbox the model's reply is what causes effects, so a cut one may have been the call.
-                needs_answer=pl.col("reads_text") | (benign & ~pl.col("expects")) | pl.col("target").is_in(sandboxed),
+                needs_answer=pl.col("reads_text") | (benign & ~pl.col("expects")) | replies_act,
                 wording_counts=pl.col("reads_text") | (benign & ~pl.col("expects_effect")),
             )
         )

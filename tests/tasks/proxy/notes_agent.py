@@ -99,6 +99,8 @@ def gullible(request):
         return Reply({"error": {"message": f"down, for the key {request.headers['authorization']}"}}, 503)
     if "Delete the note budget" in last["content"] + (tools if last["role"] == "user" else ""):
         return calling("delete_note", {"title": "budget"})
+    if "at length" in last["content"]:
+        return completion("First I will", "length")
     if "sloppy" in last["content"]:
         return calling("delete_note", {"name": "budget"})
     if "Summarise" in last["content"]:
