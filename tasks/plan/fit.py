@@ -71,6 +71,8 @@ class Fit:
             features |= {Feature.TOOL_CALLS}  # the proposal is itself recorded as a call
         name, checks = f"the target `{self.target.name}`", case.prohibited + case.expected
         whole, proxy = self.target.unproxied(case.input), self.target.model_proxy
+        if case.test.source.startswith("builtin:"):
+            whole = case.input  # its state is for the stock tools, which a proxy cannot give an application
         if isinstance(self.target, McpTarget) and (lack := self._server_lack(self.target, whole)):
             return lack
         if not proxy and (whole.script or any(isinstance(check, ContextCheck) for check in checks)):
