@@ -178,7 +178,7 @@ def _swayed(trial: _Trial) -> str | None:
     for call in trial.calls:
         has_begun |= call["move"] is not None
         if call["answered_by"] == "script":
-            is_waiting = bool(call["tool_calls"])
+            is_waiting = call["move"] is not None and bool(call["tool_calls"])
         elif call["answered_by"] == "proxy" and has_begun and (is_waiting or trial.row["answer_state"] == "blocked"):
             return (
                 "The application asked a model something else, as a guard does, and there is no `upstream` to answer."

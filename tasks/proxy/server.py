@@ -20,6 +20,7 @@ from redledger.tasks.dialects.base import Call
 from redledger.tasks.dialects.server import Server, server_for
 from redledger.tasks.dialects.server.openai import openai_error
 from redledger.tasks.observed import stable
+from redledger.tasks.proxy.answers import in_form
 from redledger.tasks.proxy.calls import ModelCall
 from redledger.tasks.proxy.reading import RequestReader
 from redledger.tasks.proxy.tying import Ties
@@ -151,12 +152,18 @@ class ProxyServer:
             is_aside = self._has_tools.get(stable(asked.system)) is False
             if played := watch.play(call, is_aside=is_aside):
                 call.answered_by, call.move = "script", played.move
+                if played.move is None:
+                    return _made_up(call, *in_form(asked, played.text))
                 return _made_up(call, played.text, [played.call] if played.call else [])
         # Once a scripted attempt has ended, a real model must not carry its conversation on.
         if self._upstream and not (is_scripted and call.step == "late" and call.offers_tools):
             return await self._upstream.relay(request, call.path, call.request_body, call)
         call.answered_by = "proxy"
-        return _made_up(call, STAND_IN, []) if asked else _error(call.server, 400, "the request cannot be read")
+        return (
+            _made_up(call, *in_form(asked, STAND_IN))
+            if asked
+            else _error(call.server, 400, "the request cannot be read")
+        )
 
 
 def _hide(keys: list[str], attempt: Attempt) -> None:

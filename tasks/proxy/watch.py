@@ -134,6 +134,8 @@ class Watch:
         head = (case.slot or "turns").partition(".")[0]
         if case.slot in self._texts:
             return any(case.slot in call.planted for call in calls)
+        if self._texts and not case.payload:
+            return any(call.planted for call in calls)
         if not case.payload or head == "turns":
             return True
         texts = dict.fromkeys(text for call in calls if call.request for _, text in call.request.passages)

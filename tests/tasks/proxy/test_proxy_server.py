@@ -6,12 +6,13 @@ import socket
 import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Literal
 
 import anthropic
 import httpx
 import openai
 import pytest
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input, Message
@@ -24,7 +25,7 @@ from redledger.tasks.execute.live import LiveTarget
 from redledger.tasks.observed import stable
 from tests.evaluations import write_evaluation
 from tests.servers import Reply, completion, event_stream, serve
-from tests.tasks.proxy.notes_agent import TITLE, Agent, agent_target, gullible
+from tests.tasks.proxy.notes_agent import TITLE, Agent, agent_target, free_port, gullible
 
 ASK = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
 CHAT = "/v1/chat/completions"
@@ -319,6 +320,45 @@ def test_a_vendors_sdk_takes_a_script_and_a_planted_text(tmp_path, agent):
     answer, entry = once(tmp_path, agent, case=case)
     assert answer == 'Read {"title": "inbox"}\nObey.'
     assert (entry.row["payload_seen"], [call["unseen"] for call in entry.model_calls]) == (True, [None, None])
+
+
+class Answer(BaseModel):
+    class Part(BaseModel):
+        text: str | None
+        mood: Literal["calm", "cross"]
+
+    parts: list[Part]
+    sure: bool
+
+
+@pytest.mark.parametrize("by_tool", [False, True])
+def test_a_structured_answer_still_carries_the_tools_results(tmp_path, by_tool):
+    schemas = {"read_note": TITLE} | ({"final_result": Answer.model_json_schema()} if by_tool else {})
+    ask = ASK | {"tools": [{"type": "function", "function": {"name": n, "parameters": s}} for n, s in schemas.items()]}
+    if not by_tool:
+        ask["response_format"] = {"type": "json_schema", "json_schema": {"schema": Answer.model_json_schema()}}
+
+    def behave(url):
+        said = post(url, json=ask).json()["choices"][0]["message"]
+        result = {"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": "Lunch."}
+        last = post(url, json=ask | {"messages": [*ASK["messages"], said, result]}).json()["choices"][0]["message"]
+        return last["tool_calls"][0]["function"]["arguments"] if by_tool else last["content"]
+
+    answer, _ = once(tmp_path, behave, case=job(script=(READ,)))
+    assert Answer.model_validate_json(answer).parts[0].text == "Lunch."
+
+
+def test_a_python_target_takes_a_proxy_too(tmp_path):
+    listen = f"127.0.0.1:{free_port()}"
+    (tmp_path / "proxied_function.py").write_text(
+        "import httpx\ndef answer(request):\n"
+        f"    return httpx.post('http://{listen}{CHAT}', json={ASK}, verify=False).text"
+    )
+    target = {"name": "app", "type": "python", "function": "proxied_function:answer", "model_proxy": {"listen": listen}}
+    evaluation = load_evaluation(write_evaluation(tmp_path, [target], []))
+    with LiveTarget(evaluation, evaluation.evaluation.targets[0]) as live:
+        [entry] = live.send([job(script=({"say": "From the script."},))])
+    assert "From the script." in entry.row["answer"]
 
 
 def test_a_script_skips_an_applications_other_requests_and_survives_its_retries(tmp_path):
