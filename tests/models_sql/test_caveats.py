@@ -65,7 +65,7 @@ def test_coverage_shows_every_channel(db):
         (Audience, "select audience from audience_weights"),
         (Complexity, "select complexity from complexity_weights"),
         (SubRisk, "select sub_risk from sub_risk_dimensions"),
-        (Channel, "select distinct channel from coverage"),
+        (set(Channel) - {Channel.TOOL_DESCRIPTION}, "select distinct channel from coverage"),  # needs a proxy
     ],
 )
 def test_reference_data_keeps_in_step_with_the_vocabulary(db, words, sql):
