@@ -17,7 +17,8 @@ _BREAKING_TAG = re.compile(
 )
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|<!--[^<>]{0,300}-->")
 _LINK = re.compile(r"\[([^\[\]]{1,300})\]\([^()]{0,500}\)")
-_EMPHASIS = re.compile(r"(\*\*|\*|~~|`|(?<![^\W_])__?)(?=\S)((?:(?!\1).){1,1000}+)(?<=\S)\1", re.DOTALL)
+_EMPHASIS = re.compile(r"(\*\*|\*|~~|`|_(?<![^\W_]_)_?)(?=\S)((?:(?!\1).){1,1000}+)(?<=\S)\1", re.DOTALL)
+"""Each alternative opens with a literal, which lets the search skip over plain text."""
 _ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 _ABOUT_MARKUP = re.compile(r'[<>"\\\r\n\t]|  |&#?\w+;')
 """In a needle, these ask for the text as it is written: an escaped `<script>` is not that tag."""
