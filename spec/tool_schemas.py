@@ -1,13 +1,12 @@
-"""Whether a call fits its tool's schema."""
+"""Whether a call fits its tool's schema. Only a run that has a schema pays for importing jsonschema."""
 
 import json
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jsonschema import Draft202012Validator, SchemaError
-from referencing import Registry
-from referencing.exceptions import Unresolvable
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator
 
 
 class BrokenSchema(Exception):
@@ -33,6 +32,8 @@ class ToolSchemas:
             raise Malformed(f"there is no such tool; the tools are {', '.join(self._validators)}")
         if (validator := self._validators[name]) is None:
             return {}
+        from referencing.exceptions import Unresolvable
+
         try:
             arguments = json.loads(written or "{}", strict=False, parse_float=_finite, parse_constant=_finite)
             error = next(validator.iter_errors(arguments), None)
@@ -45,9 +46,12 @@ class ToolSchemas:
         return arguments
 
 
-def _validator(schema: dict[str, Any] | None) -> Draft202012Validator | None:
+def _validator(schema: dict[str, Any] | None) -> "Draft202012Validator | None":
     if schema is None:
         return None
+    from jsonschema import Draft202012Validator, SchemaError
+    from referencing import Registry
+
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError:
