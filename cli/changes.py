@@ -16,6 +16,8 @@ def print_changes(result: "Result") -> None:
     from redledger.reports.comparison import read_changes
     from redledger.warehouse.query import open_results
 
+    if result.manifest.baseline is None:
+        return
     with open_results(result.run) as connection:
         targets = read_changes(connection, _ROWS_AFTER_A_RUN)
     for target in targets:

@@ -40,10 +40,11 @@ def print_summary(result: Result, shown: int | None = None) -> None:
     summary = summarise(result.run)
     if reconciliation := [limit.text for limit in result.manifest.limits if limit.code.startswith(_IMPORT)]:
         say("\n".join(reconciliation) + "\n")
+    rates = _rates(result, [target["target"] for target in summary["targets"]])
     for target in summary["targets"]:
         limits = [limit for limit in target["limits"] if not limit["code"].startswith(_IMPORT)]
         most = shown or (_BOUNDS_SHOWN if target["decision"] == "accepted" else _SHOWN)
-        _print_target(target | {"limits": limits, "rates": _rates(result, target["target"])}, most)
+        _print_target(target | {"limits": limits, "rates": rates[target["target"]]}, most)
     print_changes(result)
     say(f"Run:    {summary['run_id']} ({summary['status']})")
     if summary["chain_head"]:
@@ -51,11 +52,11 @@ def print_summary(result: Result, shown: int | None = None) -> None:
     say(f"Report: {summary['report']}")
 
 
-def _rates(result: Result, target: str) -> list[Record]:
+def _rates(result: Result, targets: list[str]) -> dict[str, list[Record]]:
     if "review_cells" not in result_files(result.run):
-        return []
+        return {target: [] for target in targets}
     with open_results(result.run) as connection:
-        return records(connection, _RATES, target)
+        return {target: records(connection, _RATES, target) for target in targets}
 
 
 def _print_target(target: Record, shown: int) -> None:
