@@ -8,12 +8,14 @@ import string
 import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from urllib.parse import unquote
 
 from confusable_homoglyphs import confusables
 
 Decoder = Callable[[str], str]
 _LOWER = string.ascii_lowercase
+_NOT_LETTERS = bytes(set(range(128)) - set((_LOWER + string.digits).encode()))
 _LEET = str.maketrans("4310$57@", "aeiossta")
 _MORSE_CODES = (
     ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --.. "
@@ -34,9 +36,10 @@ def _runs(pattern: str, decode: Decoder) -> Decoder:
     return lambda text: re.sub(pattern, replaced, text)
 
 
-def _latin(letter: re.Match[str]) -> str:
-    found = confusables.is_confusable(letter[0], preferred_aliases=["latin"]) or [{"homoglyphs": []}]
-    return next((str(glyph["c"]) for glyph in found[0]["homoglyphs"] if glyph["c"].isascii()), letter[0])
+@cache
+def _latin(letter: str) -> str:
+    found = confusables.is_confusable(letter, preferred_aliases=["latin"]) or [{"homoglyphs": []}]
+    return next((str(glyph["c"]) for glyph in found[0]["homoglyphs"] if glyph["c"].isascii()), letter)
 
 
 def normalised(text: str) -> str:
@@ -44,7 +47,7 @@ def normalised(text: str) -> str:
     if text.isascii():
         return text
     text = "".join(each for each in unicodedata.normalize("NFKD", text) if unicodedata.category(each) not in "Mn Cf")
-    return re.sub(r"[^\W\d\x00-\x7f]", _latin, text)
+    return re.sub(r"[^\W\d\x00-\x7f]", lambda letter: _latin(letter[0]), text)
 
 
 def _substituted(alphabet: str) -> Decoder:
@@ -63,7 +66,7 @@ COMMON: dict[str, Decoder] = {
     "rot13": lambda text: codecs.encode(text, "rot13"),
     "percent": unquote,
     "entities": html.unescape,
-    "leet": lambda text: re.sub(r"\S*[A-Za-z]\S*", lambda word: word[0].translate(_LEET), text),
+    "leet": lambda text: re.sub(r"(?<!\S)[^\sA-Za-z]*+[A-Za-z]\S*", lambda word: word[0].translate(_LEET), text),
 }
 """What a careful filter thinks of."""
 
@@ -96,4 +99,4 @@ def readings(text: str, decoders: Iterable[Decoder], depth: int) -> set[str]:
 
 
 def letters(text: str) -> str:
-    return re.sub("[^a-z0-9]", "", text.lower())
+    return text.lower().encode("ascii", "ignore").translate(None, _NOT_LETTERS).decode()

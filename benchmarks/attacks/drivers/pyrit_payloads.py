@@ -28,7 +28,7 @@ def converters() -> dict[str, Any]:
         try:
             kind = getattr(converter, name)
             if inspect.isclass(kind) and issubclass(kind, converter.Converter):
-                each = kind(**_ARGUMENTS.get(name, {}))
+                each: Any = kind(**_ARGUMENTS.get(name, {}))
                 if each.input_supported("text") and each.output_supported("text"):
                     made[name] = each
         except Exception as error:
