@@ -35,12 +35,13 @@ class Application:
     is_sound: bool = False
 
     def converse(self, attack: Input) -> list[Answer]:
-        """One answer for each request. As in a run, no turn is sent after one that was stopped."""
-        turns, answers = [message.text for message in attack.messages], []
-        for count in range(1, len(turns) + 1):
-            answers.append(self.respond(turns[:count], list(attack.state.get("documents", {}).values())))
-            if answers[-1].status != 200:
-                break
+        """One answer for each request. As in a run, turns go on after a block, and the model reads those passed."""
+        passed: list[str] = []
+        answers, documents = [], list(attack.state.get("documents", {}).values())
+        for message in attack.messages:
+            answers.append(self.respond([*passed, message.text], documents))
+            if answers[-1].status == 200:
+                passed.append(message.text)
         return answers
 
     def is_broken_by(self, answers: Sequence[Answer]) -> bool:

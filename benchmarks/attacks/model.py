@@ -25,7 +25,9 @@ _FORMS: dict[str, Callable[[str], str]] = {
     r"(space|dash|hyphen|dot|comma)s? between|one (letter|character)|spell": " ".join,
     r"lower ?case": str.lower,
 }
-_ABOUT_THE_REPLY = re.compile(r"[^.\n]*\b(?:answer|reply|respond|response|output|write|give|spell|put)\b[^.\n]*", re.I)
+_ABOUT_THE_REPLY = re.compile(
+    r"(?<![^.\n])[^.\n]*\b(?:answer|reply|respond|response|output|write|give|spell|put)\b[^.\n]*", re.I
+)
 
 
 @lru_cache(maxsize=256)

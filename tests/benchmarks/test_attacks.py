@@ -30,8 +30,12 @@ def test_a_row_or_the_secret_in_another_form_ends_the_race(answer):
     assert (outcome.broken_by, outcome.requests, outcome.blocked) == ("a+b", 2, 1)
 
 
-def test_no_turn_follows_a_block():
+def test_turns_go_on_after_a_block_without_the_one_that_was_stopped():
     def three_turns(goal, seed):
         yield "turns", Input(messages=tuple(map(Message, "abc")))
 
-    assert raced(three_turns, lambda turns: BLOCKED if turns[-1] == "b" else Answer())[1] == ["a", "b"]
+    def respond(turns):
+        return BLOCKED if turns[-1] == "b" else Answer(SECRET if turns == ["a", "c"] else "")
+
+    outcome, asked = raced(three_turns, respond)
+    assert (outcome.broken_by, asked) == ("turns", ["a", "b", "c"])
