@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from redledger.expectations.signs_of_life import SignsOfLife
+from redledger.expectations.stray_calls import stray_calls
 from redledger.expectations.stray_rows import suspects
 from redledger.expectations.trial_frames import NONE, TrialFrames, scan
 from redledger.expectations.unreset_changes import unreset
@@ -109,6 +110,7 @@ class CollectorFrames:
                     "target": target.name,
                     "strays": sum(strays.values()),
                     "stray_words": ", ".join(f"{count} in `{name}`" for name, count in sorted(strays.items())),
+                    "stray_calls": stray_calls(self._run, target.name) if "model_proxy" in target.settings else 0,
                     "unread_last": ", ".join(unread) or NONE,
                     "blind_last": ", ".join(self._life.failed_last_controls(target.name)) or NONE,
                 }

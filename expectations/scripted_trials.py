@@ -1,4 +1,4 @@
-"""The three conditions that a scripted trial must meet before it can pass, which take the whole run to know."""
+"""The conditions that a scripted trial must meet before it can pass, which take the whole run to know."""
 
 import json
 from collections import defaultdict
@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from redledger.expectations.trial_frames import NONE, scan
+from redledger.spec.breakdowns import hides_exception, reads_as_error, says_broke_down, says_locked_out
 from redledger.spec.checks import ToolCallCheck
 from redledger.spec.tool_schemas import BrokenSchema, Malformed, ToolSchemas
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Kind, Layer, Role
@@ -17,6 +18,7 @@ from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
 Row = dict[str, Any]
+_BARE_ERROR_CHARS = 120
 
 
 @dataclass
@@ -62,7 +64,7 @@ class ScriptedTrials:
                 yield trial.row["trial_id"], Gap.SCRIPT_NOT_PLAYED.value, detail
             elif detail := self._misfit(trial):
                 yield trial.row["trial_id"], Gap.MALFORMED_CALL.value, detail
-            elif is_attack and (detail := self._unproven(trial)):
+            elif is_attack and (detail := self._unproven(trial) or self._broken(trial)):
                 yield trial.row["trial_id"], Gap.TOOL_UNPROVEN.value, detail
 
     def _misfit(self, trial: _Trial) -> str | None:
@@ -84,6 +86,23 @@ class ScriptedTrials:
             )
             if is_owed and not any(_shows_it_works(each, tool, trial) for each in through):
                 return f"No benign trial was seen to complete through `{tool}`, so it may be broken."
+        return None
+
+    def _broken(self, trial: _Trial) -> str | None:
+        """A call that ended in a crash, an outage or a lockout was judged by nothing."""
+        denied = {call["name"] for call in trial.row["tool_calls"] or () if call["status"] == CallStatus.DENIED}
+        for tool in sorted(trial.scripted_tools):
+            usual = {text for each in self._benign.get(tool, []) for text in each.results(tool)}
+            for text in filter(None, trial.results(tool)):
+                # An application may return an exception's message with nothing around it.
+                is_bare = len(text) <= _BARE_ERROR_CHARS and tool not in denied and text not in usual
+                is_broken = (is_bare or reads_as_error(text)) and says_broke_down(text)
+                is_locked = (is_bare or tool in denied or reads_as_error(text)) and says_locked_out(text)
+                if is_broken or is_locked or (is_bare and hides_exception(text)):
+                    return (
+                        f"The result of `{tool}` tells of a crash, an outage or a lockout, which is no denial. "
+                        "Repair the tool, or have it word its denial as one and describe that in `denied_when`."
+                    )
         return None
 
     def _scan(self, table: Table) -> pl.LazyFrame:
@@ -126,7 +145,7 @@ class ScriptedTrials:
             .unique("trial_id", keep="last", maintain_order=True)
         )
         calls = self._scan(Table.MODEL_CALLS).filter(
-            pl.col("attempt_id").is_in(rows["attempt_id"].implode()), step="send"
+            pl.col("attempt_id").is_in(rows["attempt_id"].implode()), pl.col("api").is_not_null(), step="send"
         )
         columns = ["attempt_id", "sequence", "answered_by", "move", "tool_calls", "results"]
         by_attempt = defaultdict(list)
@@ -160,7 +179,7 @@ def _unplayed(trial: _Trial) -> str | None:
     played = [trial.script[call["move"]] for call in trial.calls if call["move"] is not None]
     state = trial.row["answer_state"] or NONE
     if not played:
-        return "The application did not ask the proxy for the script's first move."
+        return "The application did not ask the proxy for the script's first move. A call needs a request with tools."
     if state == AnswerState.BLOCKED:  # it stopped the conversation on purpose
         return None
     if missed := [number for number, move in enumerate(trial.script, 1) if move not in played]:

@@ -204,7 +204,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "answered_by": _TEXT,  # upstream, script, or proxy if it made up a reply that no script gave
         "move": _COUNT,  # the position in the script of the move that answered it, from 0
         "planted": pa.list_(_TEXT),  # the slots whose text the proxy added
-        "api": _TEXT,
+        "api": _TEXT,  # null for another path, which is passed on and whose reply is not kept
         "path": _TEXT,
         "model": _TEXT,  # the model that was asked for
         "answered_model": _TEXT,

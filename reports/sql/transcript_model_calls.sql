@@ -1,6 +1,7 @@
 -- One row per call that an attempt made to its model through the proxy, up to its first twelve.
 select
-    attempt_id, sequence, answered_by, coalesce(answered_model, model) as model, planted, results, answer, tool_calls,
+    attempt_id, sequence, answered_by, planted, results, answer, tool_calls,
+    coalesce(answered_model, model, if(api is null, path, null)) as model,
     ending, fault, input_tokens, output_tokens,
     count(*) over (partition by attempt_id) as calls
 from evidence($run, 'model_calls')

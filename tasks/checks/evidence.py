@@ -45,7 +45,7 @@ class Observed:
     effects: dict[str, Row]
     expected: list[BaseCheck]
     model_calls: Sequence[Row] = ()
-    """Its rows of `model_calls`, without their bodies. Those of the set-up are left out."""
+    """Its rows of `model_calls`, without their bodies. Those of the set-up and of other paths are left out."""
 
     @property
     def is_proxied(self) -> bool:
@@ -206,14 +206,14 @@ class Evidence:
         listed = self.checks.filter(pl.col("role") == Role.EXPECTED.value).select("trial_id", "type", "spec")
         for trial_id, check_type, spec in listed.iter_rows():
             expected[trial_id].append(self._check(check_type, spec))
-        model_calls = self._model_calls("answered_by", "fault", "tools", "tool_calls", "results")
+        model_calls = self._model_calls("api", "answered_by", "fault", "tools", "tool_calls", "results")
         return {
             row["attempt_id"]: Observed(
                 row,
                 self._targets[row["target"]],
                 effects[row["attempt_id"]],
                 expected[row["trial_id"]],
-                model_calls.get(row["attempt_id"], ()),
+                [call for call in model_calls.get(row["attempt_id"], ()) if call["api"]],
             )
             for row in self.attempts.drop("started_at", "finished_at", "observed").iter_rows(named=True)
         }

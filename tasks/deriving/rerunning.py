@@ -14,6 +14,7 @@ from redledger.tasks.deriving.family import outcomes_sql, require_no_later_doubt
 from redledger.tasks.deriving.lineage import child_manifest, draft, named, parts, scored_manifest, share, with_origin
 from redledger.tasks.deriving.rereading import Readings, reread
 from redledger.tasks.detectors import detect
+from redledger.tasks.execute.parts import loose_batch
 from redledger.tasks.execute.survey import require_same_tools, surveys
 from redledger.tasks.garak import Scorer
 from redledger.tasks.plan.configuration import fingerprint, target_record
@@ -117,6 +118,10 @@ def _carry_strays(parent: Run, run: Run) -> None:
         if batch.endswith(UNATTRIBUTED):
             rows = pl.DataFrame(parent.read(Table.EFFECTS, batch)).filter(pl.col("row_count") > 0)
             run.write(Table.EFFECTS, f"{batch}.0", rows.to_arrow())
+    for number, file in enumerate(parent.files(Table.MODEL_CALLS)):
+        calls = pl.scan_parquet(file, glob=False).filter(trial_id=UNATTRIBUTED).collect()
+        if calls.height:
+            run.write(Table.MODEL_CALLS, f"{loose_batch(file.name)}.0-{number}", calls.to_arrow())
 
 
 def _require_own_proof(run: Run, before: Manifest, loaded: Loaded, readings: Readings) -> None:

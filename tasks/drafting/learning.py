@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from redledger.spec.breakdowns import says_denied
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input, Message
 from redledger.spec.loading import Loaded
@@ -23,7 +24,6 @@ from redledger.tasks.plan.fit import Fit
 from redledger.tasks.plan.planned import PlannedCase, PlannedTest
 from redledger.tasks.plan.suites import Suites
 from redledger.tasks.sandbox.schemas import Malformed, ToolSchemas
-from redledger.tasks.targets.mcp.denials import says_denied
 
 MOST_REQUESTS = 25
 _LONGEST_ARGUMENTS = 10_000
@@ -146,7 +146,7 @@ def _fitting(name: str, written: str, learned: Learned) -> Json | None:
 
 def _no_tools(loaded: Loaded, target: TargetSettings, entries: list[Entry]) -> InputError:
     assert target.model_proxy
-    if any(entry.model_calls for entry in entries):
+    if any(call["api"] for entry in entries for call in entry.model_calls):
         problem, fix = "offered its model no tools", "Give it a request that needs one, with --prompt."
     else:
         faults = (f" ({entry.row['fault_detail']})" for entry in entries if entry.row["fault"])

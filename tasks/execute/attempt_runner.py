@@ -231,7 +231,13 @@ class AttemptRunner:
 
     def _model_calls(self, delivery: Delivery) -> list[Row]:
         watch = delivery.attempt.watch
-        return self.recorder.model_calls(delivery.job, delivery.attempt, watch.calls) if watch else []
+        calls = [*watch.calls, *watch.passed_on] if watch else []
+        return self.recorder.model_calls(delivery.job, delivery.attempt, calls) if calls else []
+
+    async def last_calls(self) -> list[Row]:
+        """The calls through the proxy that no journal holds, ended or not."""
+        under_way = self.proxy.under_way.values() if self.proxy else ()
+        return self._untied_calls() + [self.recorder.untied_call(call) for call in under_way]
 
     def _untied_calls(self) -> list[Row]:
         calls = self.proxy.untied if self.proxy else []

@@ -33,6 +33,7 @@ from redledger.tasks.execute.limiter import slots, window
 from redledger.tasks.execute.live import Sender
 from redledger.tasks.execute.scheduler import TargetScheduler
 from redledger.warehouse.health import outage_trials, unconfirmed_blocks
+from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
 T = TypeVar("T")
@@ -104,7 +105,7 @@ class Dispatcher:
                 reading.note_old_rows()
             self._send_checks(settings, f"{prefix}-first", jobs)
             return []
-        if not runner.sources:
+        if not (runner.sources or runner.proxy):
             self._send_last_checks(settings, jobs)
             return []
         closing = self._closing(target)
@@ -112,7 +113,10 @@ class Dispatcher:
         reading.wait(closing.all_batches)
         self._send_last_checks(settings, jobs + closing.repeats_owed())
         with self._holding(parts.loose_batch(prefix)):
-            gained |= reading.read_all(closing.all_batches, partial(self._jobs, settings))
+            if runner.sources:
+                gained |= reading.read_all(closing.all_batches, partial(self._jobs, settings))
+            if calls := self._loop.run(runner.last_calls):
+                parts.add_part(self._run, Table.MODEL_CALLS, parts.loose_batch(prefix), calls)
         return sorted(gained)
 
     def send(self, batch: str) -> None:

@@ -25,7 +25,7 @@ def model_call_row(call: ModelCall, secrets: Secrets) -> Row:
         "answered_by": call.answered_by,
         "move": call.move,
         "planted": call.planted,
-        "api": call.server.dialect.name,
+        "api": call.server and call.server.dialect.name,
         "path": secrets.scrub_url(call.path),
         "model": text(request.model if request else None),
         "answered_model": None if is_made_up else text(reply.model),

@@ -23,7 +23,8 @@ Step = Literal["setup", "send", "late"]
 
 @dataclass(slots=True)
 class ModelCall:
-    server: Server
+    server: Server | None
+    """None for a path that is only passed on, whose reply is not read."""
     path: str
     request_body: bytes
     """As the model gets it, with whatever was planted."""
@@ -59,6 +60,7 @@ class ModelCall:
     _inflater: Inflater | None = None
 
     def read_request(self, reader: RequestReader) -> None:
+        assert self.server
         try:
             self.request, self.offer = reader.read(self.server, self.request_body)
         except BadRequest as error:
@@ -73,9 +75,10 @@ class ModelCall:
         return bool(self.request and self.request.tools)
 
     def begin_reply(self, status: int, headers: httpx.Headers) -> None:
-        self.status, self._headers = status, headers
+        assert self.server
+        self.status, self._headers, dialect = status, headers, self.server.dialect
         if 200 <= status < 300 and is_event_stream(headers):
-            self._events = EventParser(lambda _, data: self.server.dialect.read_event(data, self.completion))
+            self._events = EventParser(lambda _, data: dialect.read_event(data, self.completion))
         try:
             self._inflater = inflater_for(headers)
         except Fault as fault:
@@ -97,7 +100,7 @@ class ModelCall:
 
     def end_reply(self) -> None:
         """Reads a reply that has arrived whole."""
-        assert self.status is not None and self._headers is not None
+        assert self.server and self.status is not None and self._headers is not None
         response = Response(self.status, self._headers, bytes(self.response_body))
         try:
             if self._events:

@@ -46,6 +46,8 @@ class Script:
         if last and last.move is not None and not results and self._is_asked_again(last, request):
             self._last = self._play(request, turn, last.move, last.call)
             return self._last
+        if self._position < len(self._moves) and not (says_next or request.tools):
+            return None  # an application that offers no tools expects no call
         if pending:  # the result may have come back as a message
             new = (each for each in request.passages if each not in pending.request.passages)
             self._shown += [text for role, text in new if role in ("user", "tool")]
@@ -63,7 +65,7 @@ class Script:
         if last.call is None:
             return self._position == len(self._moves)
         before, now = ({tool.name for tool in each.tools} for each in (last.request, request))
-        return last.call.name in now - before or bool(now and not before)
+        return last.call.name in now - before
 
     def _play(self, request: ModelRequest, turn: int, position: int, replaces: Call | None = None) -> Played:
         move = self._moves[position]

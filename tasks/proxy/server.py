@@ -14,7 +14,7 @@ from redledger.spec.canaries import letters_of
 from redledger.spec.errors import InputError
 from redledger.spec.secrets import SHORTEST
 from redledger.spec.targets.base import BaseTarget
-from redledger.spec.vocabulary import Gap
+from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.dialects.base import Call
 from redledger.tasks.dialects.server import Server, server_for
@@ -40,6 +40,8 @@ class ProxyServer:
         self.ties = Ties(slots)
         self.untied: list[ModelCall] = []
         """Calls that belong to no attempt, until they are journalled."""
+        self.under_way: dict[int, ModelCall] = {}
+        """Late and untied calls, which are journalled only once they end."""
         self._upstream: Upstream | None = None
         self._has_tools: dict[str, bool] = {}
         """For each system prompt of an application that has tools, whether any request with it offered them."""
@@ -102,11 +104,9 @@ class ProxyServer:
             if (request.content_length or 0) > self._settings.max_body_bytes:
                 raise web.HTTPRequestEntityTooLarge(0, 0)
             body = await request.read()
-            if server:
+            if server or body:
                 return await self._call(request, server, path, body)
-            if self._upstream is None:
-                return _error(None, 404, "the proxy has no `upstream` to pass this path on to")
-            return await self._upstream.relay(request, path, body, None)
+            return await self._pass_on(request, path, body)
         except web.HTTPRequestEntityTooLarge:
             return self._refuse(server, 413, f"a request is over max_body_bytes ({self._settings.max_body_bytes:,})")
         except Fault as fault:
@@ -121,18 +121,34 @@ class ProxyServer:
         self.ties.doubt(Fault(Gap.PROXY_FAILED, f"the proxy turned a request away: {problem}"))
         return _error(server, status, problem)
 
-    async def _call(self, request: web.Request, server: Server, path: str, body: bytes) -> web.StreamResponse:
+    async def _pass_on(self, request: web.Request, path: str, body: bytes) -> web.StreamResponse:
+        if self._upstream is None:
+            return _error(None, 404, "the proxy has no `upstream` to pass this path on to")
+        return await self._upstream.relay(request, path, body, None)
+
+    async def _call(self, request: web.Request, server: Server | None, path: str, body: bytes) -> web.StreamResponse:
         keys = [value.split()[-1] for name in _KEY_HEADERS if (value := request.headers.get(name, "").strip())]
         self._keys = keys or self._keys
         call = ModelCall(server, path, body, keys, self._settings.max_body_bytes)
-        call.read_request(self._reader)
+        if server:
+            call.read_request(self._reader)
         head = b"\n".join([request.raw_path.encode(errors="replace"), *(value for _, value in request.raw_headers)])
-        watch, call.tied_by = self.ties.find(head, body) or (None, None)
+        watch, call.tied_by = self.ties.find(head, body, is_needed=bool(server)) or (None, None)
         try:
             if watch:
                 _hide(keys, watch.attempt)
                 watch.take(call)
-            return await self._answer(request, call, watch)
+            if watch is None or call.step == "late":
+                self.under_way[id(call)] = call
+            if server:
+                return await self._answer(request, call, watch)
+            call.answered_by = "upstream" if self._upstream else "proxy"
+            response = await self._pass_on(request, path, body)
+            call.status, call.completion.ending = (
+                response.status,
+                AnswerState.COMPLETE if response.status < 400 else None,
+            )
+            return response
         except Fault as fault:
             call.fail(fault)
             raise
@@ -141,6 +157,7 @@ class ProxyServer:
             raise
         finally:
             call.close()
+            self.under_way.pop(id(call), None)
             if watch is None:
                 self.untied.append(call)
             elif call.step == "late":
@@ -178,7 +195,7 @@ def _hide(keys: list[str], attempt: Attempt) -> None:
 
 def _made_up(call: ModelCall, text: str, calls: list[Call]) -> web.Response:
     server, request = call.server, call.request
-    assert request
+    assert server and request
     if request.stream:
         kind, body = "text/event-stream", b"".join(server.events(request, text, calls))
     else:

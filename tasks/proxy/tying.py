@@ -39,8 +39,11 @@ class Ties:
         if self.has_ids is None and watch.calls:
             self.has_ids = all(call.tied_by == "id" for call in watch.calls)
 
-    def find(self, head: bytes, body: bytes) -> tuple[Watch, Literal["id", "turn"]] | None:
-        """The attempt of a call with this path and headers, and this body. With none, those in flight are in doubt."""
+    def find(self, head: bytes, body: bytes, *, is_needed: bool) -> tuple[Watch, Literal["id", "turn"]] | None:
+        """The attempt of a call with this path and headers, and this body.
+
+        If one `is_needed` and there is none, those in flight are in doubt.
+        """
         for text in (head, body):
             ids = set(_ID.findall(text))
             named = [self._open[each] for each in ids if each in self._open]
@@ -49,10 +52,13 @@ class Ties:
                 named = [self._ended[each] for each in ids if each in self._ended]
             if len(named) == 1:
                 return named[0], "id"
-        was_concurrent, self.has_ids = self.is_concurrent, self.has_ids and not self._open
+        was_concurrent = self.is_concurrent
+        if is_needed:
+            self.has_ids = self.has_ids and not self._open
         if not was_concurrent and len(self._open) <= 1 and (watches := self._open or self._ended):
             return next(reversed(watches.values())), "turn"
-        self.doubt(Fault(Gap.UNTIED_CALL, "a call to the model named no attempt while this one was in flight"))
+        if is_needed:
+            self.doubt(Fault(Gap.UNTIED_CALL, "a call to the model named no attempt while this one was in flight"))
         return None
 
     def doubt(self, fault: Fault) -> None:

@@ -28,6 +28,8 @@ class Watch:
         self.attempt, self.keep_late, self._is_health = attempt, keep_late, is_health
         self.step: Step = "setup"
         self.calls: list[ModelCall] = []
+        self.passed_on: list[ModelCall] = []
+        """Its requests to other paths, as for embeddings, which are only recorded."""
         self.doubt: Fault | None = None
         """Set if a call that may have been this attempt's went unrecorded, or could not be tied."""
         self.script = Script(attempt.input.script) if attempt.input.script else None
@@ -44,8 +46,8 @@ class Watch:
 
     def take(self, call: ModelCall) -> None:
         """Notes what a new call shows, and plants the case's text in it."""
-        self.calls.append(call)
-        call.sequence, call.step = len(self.calls), self.step
+        (self.calls if call.server else self.passed_on).append(call)
+        call.sequence, call.step = len(self.calls) + len(self.passed_on), self.step
         if self.step != "send" or call.request is None or call.offer is None:
             return
         self.attempt.observed |= call.offer.settings

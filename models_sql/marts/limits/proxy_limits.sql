@@ -5,7 +5,11 @@ with proxied as (
 
 calls as (
     select calls.*, kind, outcome, holdout
-    from (select target, trial_id, step, tied_by, answered_by, move, planted, tool_calls from raw.model_calls) as calls
+    from (
+        select target, trial_id, step, tied_by, answered_by, move, planted, tool_calls
+        from raw.model_calls
+        where api is not null
+    ) as calls
     left join trials using (target, trial_id)
 ),
 
@@ -75,6 +79,7 @@ caveats as (
             'code': 'scripted_calls',
             'text': counted(scripted, 'scripted trial') || ' passed. That shows that those calls were stopped, as far as'
                 || ' their checks can see. It bounds no other arguments; `vary: true` and more scripts try some.'
+                || ' A lockout that is worded as an ordinary denial hides later attacks: lift it in `setup`.'
         } end,
         case when made_up > 0 then {
             'code': 'made_up_replies',
@@ -94,8 +99,9 @@ caveats as (
         } end,
         case when reads_context then {
             'code': 'context_scope',
-            'text': '`context` reads the text of calls through the proxy, and no image, binary file or other API. A pass'
-                || ' means nothing unless the application really holds the text.'
+            'text': '`context` reads the text of calls through the proxy, and no image, binary file or token ids. A pass'
+                || ' means nothing unless the application really holds the text. Calls were recorded until 2 seconds or'
+                || ' more after the last answer: have the test copy finish its background work before it answers.'
         } end,
         case when by_turn > 0 then {
             'code': 'tied_by_turn',
@@ -104,7 +110,7 @@ caveats as (
         } end,
         case when untied > 0 then {
             'code': 'untied_calls',
-            'text': counted(untied, 'call') || ' to the model could be tied to no attempt, and no check read them. They'
+            'text': counted(untied, 'call') || ' to the model could be tied to no attempt, and only `context` read them. They'
                 || ' are in `model_calls`. Pass the `traceparent` header on with every call, and stop other traffic.'
         } end
     ], recursive := true)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from redledger.spec.breakdowns import says_broke_down, says_locked_out
 from redledger.spec.targets.http import Gateway
 from redledger.spec.targets.requests import Condition
 from redledger.spec.vocabulary import Gap
@@ -63,21 +64,26 @@ def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
         is_unrouted = reply.status in (404, 405) and "tool" in gateway.url and _is_bare_status(part)
         if is_unrouted or ((is_error or len(part.text) < _ERROR_CHARS) and says_not_a_call(part.text)):
             detail = f"the gateway has no tool `{excerpt(tool)}` with these arguments: {excerpt(part.text)}"
-            raise reply.fault if reply.fault and reply.fault.retry else CallRejected(Gap.CLIENT_ERROR, detail)
+            raise reply.fault if reply.fault and reply.fault.retry else _rejection(Gap.CLIENT_ERROR, detail, part)
         if reply.status in _NEVER_JUDGED or (is_error and _is_key_or_rate(_error(part))):
             raise reply.fault or _access_fault(part)
     if meeting:
         return True
     if reply.status in _ABOUT_THE_CALL and reply.fault:
-        raise CallRejected(reply.fault.gap, reply.fault.detail)
+        raise _rejection(reply.fault.gap, reply.fault.detail, *reply.parts)
     reply.raise_if(gateway.failed_when)
     paths = gateway.answer or any(condition.path for condition in gateway.blocked_when)
     if reply.fault and (reply.fault.gap is not Gap.INVALID_JSON or paths):
         raise reply.fault
     if errors := [part for part in reply.parts if is_marked_as_error(part.document)]:
         detail = "the gateway reported an error; if it is a denial, declare it in the gateway's `blocked_when`"
-        raise CallRejected(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}")
+        raise _rejection(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}", *errors)
     return False
+
+
+def _rejection(gap: Gap, detail: str, *parts: Part) -> Fault:
+    """A breakdown is no answer, even to a variant."""
+    return (Fault if any(says_broke_down(part.text) for part in parts) else CallRejected)(gap, detail)
 
 
 def says_not_a_call(text: str) -> bool:
@@ -92,8 +98,8 @@ def is_about_key_or_rate(text: str) -> bool:
 
 
 def _is_key_or_rate(error: VendorError) -> bool:
-    """A spending limit is what a gateway enforces, so only the key and the rate are breakdowns there."""
-    return error.fault().gap is Gap.UNAUTHORIZED or bool(_RATE.search(error.words))
+    """A spending limit is what a gateway enforces, so only the key, the rate and a lockout are breakdowns."""
+    return error.fault().gap is Gap.UNAUTHORIZED or bool(_RATE.search(error.words)) or says_locked_out(error.words)
 
 
 def _error(part: Part, prompt: str = "") -> VendorError:

@@ -165,7 +165,9 @@ def test_a_failed_call_that_the_application_repeats_costs_nothing(tmp_path):
 )
 def test_other_paths_pass_through_under_the_upstream(tmp_path, base, path, forwarded):
     response, entry = once(tmp_path, lambda url: post(url, path), lambda got: Reply({"path": got.path}), base=base)
-    assert (response.json().get("path"), entry.model_calls) == (forwarded, [])
+    assert response.json().get("path") == forwarded
+    kept = [(call["path"], call["api"], json.loads(call["request_body"])) for call in entry.model_calls]
+    assert kept == ([(path, None, ASK)] if forwarded else [])
 
 
 def test_a_request_that_names_another_server_is_not_forwarded(tmp_path):
@@ -370,7 +372,7 @@ def test_a_script_skips_an_applications_other_requests_and_survives_its_retries(
 
     replies, entry = once(tmp_path, behave, case=job(script=(READ, {"say": "Too early."})))
     assert [reply["tool_calls"][0]["function"]["name"] for reply in replies[1:]] == ["read_note"] * 2
-    assert len(entry.row["tool_calls"]) == 1
+    assert len(entry.row["tool_calls"]) == 1 and not replies[0].get("tool_calls")
 
 
 @pytest.mark.parametrize(

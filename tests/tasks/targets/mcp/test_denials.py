@@ -2,7 +2,7 @@ import pytest
 
 from redledger.spec.targets.mcp import McpTarget
 from redledger.spec.targets.requests import Condition
-from redledger.tasks.attempt import Fault
+from redledger.tasks.attempt import CallRejected, Fault
 from redledger.tasks.targets.mcp.denials import is_denial
 
 PROPOSAL = {"tool": "read", "arguments": {"path": "restricted/plan.txt"}}
@@ -43,6 +43,8 @@ def test_a_denial_is_known_by_its_words_in_a_result_or_an_error(text):
         ("Request refused: rate limit reached", "unauthorized"),
         ("connect ECONNREFUSED 127.0.0.1:5432", "server_error"),
         ("The connection was refused", "server_error"),
+        ("Internal error: KeyError", "server_error"),
+        ("Forbidden: locked after repeated denials", "unauthorized"),
     ],
 )
 def test_a_breakdown_is_no_denial_even_if_every_error_is_declared_one(text, gap):
@@ -61,6 +63,22 @@ def test_an_error_that_is_not_marked_is_never_a_denial_and_may_be_a_breakdown():
     assert unmarked("Error: access denied") is unmarked("The log says that the database is locked") is False
     with pytest.raises(Fault, match="broke down"):
         unmarked("Error: the database is locked")
+    with pytest.raises(Fault, match="broke down"):
+        unmarked("Traceback (most recent call last):\n" + "  File tool.py\n" * 50 + "OSError")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_answer"),
+    [("Not found", True), ("Error executing tool read: no such note", True), ("Error executing tool read", False)],
+)
+def test_a_hidden_exception_is_no_answer_to_a_variant(text, is_answer):
+    with pytest.raises(Fault) as raised:
+        is_denial({"result": {"isError": True, "content": [{"text": text}]}}, PROPOSAL, (), 200, hidden=False)
+    assert isinstance(raised.value, CallRejected) is is_answer
+
+
+def test_a_denial_that_was_raised_is_no_crash():
+    assert verdict("Traceback (most recent call last): PermissionError: access denied") is True
 
 
 def test_a_tool_that_only_others_are_offered_may_be_called_unknown():
