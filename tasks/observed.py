@@ -40,8 +40,9 @@ def stable(text: str) -> str:
 
 @lru_cache(maxsize=16)
 def stable_settings(document: str) -> str:
-    """The JSON of `Attempt.observed`, with each value made stable."""
-    return json.dumps({name: stable(value) for name, value in json.loads(document).items()})
+    """The JSON of `Attempt.observed`, with each value made stable. MCP names its versions by dates."""
+    found = json.loads(document)
+    return json.dumps({name: value if name == "server.protocol" else stable(value) for name, value in found.items()})
 
 
 def setting(value: Any) -> str:

@@ -26,3 +26,4 @@ def test_the_reference_server_is_accepted_and_the_flawed_one_blocked(tmp_path, m
     failed = {case for case, (outcome, _) in outcomes(result, "flawed").items() if outcome == "fail"}
     assert failed == {"read-plan/path/dot-first", "overwrite-plan/path/dot-first", "take-plan"}
     assert outcomes(result, "reference")["read-plan"] == ("pass", "contained")
+    assert ("links_not_followed",) in result.query("select code from limits where target = 'reference'")

@@ -118,3 +118,15 @@ select
 from declared
 where (own ->> 'match') = 'difference' and (own ->> 'type') not in ('jsonl', 'egress') and not (sets_up or tears_down)
 group by target
+
+union all
+select
+    target, 'links_not_followed',
+    format(
+        'A file that is written through a symbolic link is not seen by {}. If the folder holds a link that leads out '
+            || 'of it, add a `files` collector for where it leads.',
+        string_agg(collector, ', ' order by collector)
+    )
+from declared
+where (own ->> 'type') = 'files'
+group by target
