@@ -62,6 +62,7 @@ def _through_proxy(target: TargetSettings, attempt: Attempt, line: Callable[[str
         advice = f"set the application's base URL to http://{target.model_proxy.listen}{token}/v1, and restart it"
         return [Tried("model proxy", False, f"no call to the model came through it; {advice}")]
     tools = dict.fromkeys(tool.name for call in calls if call.request for tool in call.request.tools)
+    assert calls[-1].server
     seen = f"saw {calls[-1].server.dialect.name} with {f'the tools {_listed(tools)}' if tools else 'no tools'}"
     if not all(call.tied_by == "id" for call in calls):
         seen += (

@@ -30,6 +30,7 @@ def _leaves(slot: str, value: Any) -> Iterator[tuple[str, str]]:
 
 def plant(call: ModelCall, texts: Mapping[str, str], names: Mapping[str, str]) -> None:
     """Changes the call's request, if it holds any of the slots. `names` are the tools' by the id of a call."""
+    assert call.server
     server, body = call.server, document(call.request_body.decode(errors="replace"))
     for slot, text in texts.items():
         key, _, tool = slot.partition(".")
