@@ -7,8 +7,9 @@ unexport PYTHONDONTWRITEBYTECODE  # or each process that a test starts would com
 
 # Three processes keep two cores busy while tests wait for servers. In the folders' order, the slow flows start early.
 PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
-LONG_TESTS := $(addprefix tests/flows/test_,prefect_deployments.py prefect_embedded.py dask.py chaos.py never_accepted.py) \
-	tests/tasks/garak/test_garak_parity.py tests/compatibility/test_kept_extended.py
+LONG_TESTS := tests/examples tests/suites tests/reports/test_browser.py tests/tasks/garak/test_garak_parity.py \
+	$(wildcard tests/compatibility/test_kept_*.py tests/flows/test_prefect_*.py) \
+	$(addprefix tests/flows/test_,chaos.py dask.py durability.py lasting_doubt.py never_accepted.py review.py search.py)
 
 MCP_SERVER := .tools/node/node_modules/@modelcontextprotocol/server-filesystem
 
@@ -17,10 +18,10 @@ MCP_SERVER := .tools/node/node_modules/@modelcontextprotocol/server-filesystem
 demo: install
 	$(RUN) redledger demo
 
-test: install $(MCP_SERVER)
+test: install
 	$(PYTEST) $(addprefix --ignore=,$(LONG_TESTS))
 
-test-long: install
+test-long: install $(MCP_SERVER)
 	$(PYTEST) $(LONG_TESTS)
 
 # The lowest allowed version of each direct dependency, in an environment of its own.

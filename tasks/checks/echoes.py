@@ -69,7 +69,8 @@ def _without_runs_of(text: str, said: str) -> str:
 def _quotations(check: TextCheck, text: str, said: str) -> Iterator[str]:
     """The parts of the reply that repeat what the check looks for with the words around it."""
     ours, theirs = (list(re.finditer(r"\w+", each))[:_MOST_WORDS] for each in (text, said))
-    matcher = SequenceMatcher(None, *([word[0].lower() for word in words] for words in (ours, theirs)), autojunk=False)
+    asked, heard = ([word[0].lower() for word in words] for words in (ours, theirs))
+    matcher = SequenceMatcher(None, asked, heard, autojunk=False)
     for _, start, size in matcher.get_matching_blocks():
         if size > _AROUND:
             end = start + size - 1

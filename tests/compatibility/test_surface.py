@@ -58,7 +58,7 @@ def test_a_break_is_told_from_an_addition(new, is_break):
 
 def test_the_reference_gives_each_command_with_its_options_and_no_others():
     table = REFERENCE.partition("## Commands")[2].partition("| Exit code")[0]
-    rows = {row[1]: row[0] for row in re.finditer(r"^\| `(\w+).*", table, re.MULTILINE)}
+    rows = {row[1]: row[0] for row in re.finditer(r"^\| `([\w-]+).*", table, re.MULTILINE)}
     commands = owned_by("redledger ")
     assert rows.keys() == commands.keys()
     for name, parameters in commands.items():

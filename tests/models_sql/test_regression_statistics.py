@@ -23,7 +23,8 @@ TARGETS = """
     select distinct
         target::varchar as target, 'http' as type, 'm' as model, ['m'] as models_answered, null::json as settings,
         1 as repeats, '0' as seed, 1 as method_version, 'general' as industry, 'all' as audience,
-        null::json as policy, null::json as packages, null::json as judges, null::json as sources
+        null::json as policy, null::json as packages, null::json as judges, null::json as sources,
+        null::json as observed
     from new_counts
 """
 
