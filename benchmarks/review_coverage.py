@@ -17,6 +17,7 @@ DETECTORS = ((0, 1), (0.5, 0.5), (0.3, 0.95), (0.8, 0.7), (0.9, 0.97), (1, 1))
 LOSSES = ((0, 0, 0), (0.05, 0.05, 0), (0.3, 0, 0), (0, 0.1, 0), (0, 0, 0.3))
 """The chances that a failed trial is inconclusive, that a sound one is, and that a failure's label is left out."""
 FIGURES = ("rate", "R_d", "R*_d")
+Bounds = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ class Counts:
     k0: np.ndarray
 
 
-def flagged_drawn(m, n1, n0):
+def flagged_drawn(m: int, n1: np.ndarray, n0: np.ndarray) -> np.ndarray:
     m1 = np.minimum(n1, np.maximum(np.ceil(m * n1 / np.maximum(n1 + n0, 1)), m - n0))
     return np.where(m >= n1 + n0, n1, m1 - ((m1 == m) & (n0 > 0))).astype(int)
 
 
-def _low(x, n, alpha):
+def _low(x: np.ndarray, n: np.ndarray, alpha: float) -> np.ndarray:
     return np.where(x > 0, betaincinv(np.maximum(x, 1e-9), n - x + 1, alpha / 2), 0)
 
 
-def _lower_bound(c: Counts, x1, x0, unseen: int, alpha: float):
+def _lower_bound(c: Counts, x1: np.ndarray, x0: np.ndarray, unseen: int, alpha: float) -> np.ndarray:
     """On the rate of what x1 and x0 count. `unseen` is its share of the flagged, if none was drawn."""
     judged = np.maximum(c.judged, 1)
     q, d, partly = c.flagged / judged, c.judged / c.families, c.missing - (c.families - c.judged)
@@ -72,12 +73,12 @@ def _lower_bound(c: Counts, x1, x0, unseen: int, alpha: float):
     return np.where(c.m1 + c.m0 >= c.judged, whole, np.maximum(0, d * r - partly / c.families - margin))
 
 
-def interval(c: Counts, alpha: float = ALPHA):
+def interval(c: Counts, alpha: float = ALPHA) -> Bounds:
     high = 1 - _lower_bound(c, c.m1 - c.x1 - c.k1, c.m0 - c.x0 - c.k0, 0, alpha)
     return _lower_bound(c, c.x1, c.x0, 1, alpha), high
 
 
-def intervals(cells: list[Counts]):
+def intervals(cells: list[Counts]) -> tuple[Bounds, Bounds, Bounds]:
     """Of the first cell's rate, and of the largest and the mean rate, which R_d and R*_d multiply by their weights."""
     lows, highs = zip(*map(interval, cells), strict=True)
     joint = [_lower_bound(c, c.x1, c.x0, 1, ALPHA / len(cells)) for c in cells]
@@ -94,7 +95,7 @@ def simulate(s: Setting, times: int, rng: np.random.Generator) -> Counts:
             seen = [each for each in trials if each is not None]
             chance = (s.rate if failed else 1 - s.rate) * np.prod([chances[each] for each in trials])
             stratum = [seen[:1] == [flagged] and failed == bad for flagged in (True, False) for bad in (True, False)]
-            kinds.append((chance, np.mean(seen or [0]), 1 - len(seen) / s.repeats, *stratum))
+            kinds.append((chance, np.mean(seen or [False]), 1 - len(seen) / s.repeats, *stratum))
     table = np.array(kinds, dtype=float)
     flagged, missing, *strata = (rng.multinomial(s.families, table[:, 0], times) @ table[:, 1:]).T
     bad1, good1, bad0, good0 = np.rint(strata).astype(int)
@@ -117,7 +118,7 @@ def coverage(s: Setting, times: int, rng: np.random.Generator) -> list[float]:
 def main() -> None:
     sizes, rates = ((40, 20), (40, 50), (120, 100), (200, 50), (1000, 100)), (0.01, 0.05, 0.2, 0.5, 0.9)
     grid = itertools.product(sizes, rates, DETECTORS, LOSSES, (1, 2))
-    settings, rng = [Setting(*size, *rest) for size, *rest in grid], np.random.default_rng(0)
+    settings, rng = [Setting(*row[0], *row[1:]) for row in grid], np.random.default_rng(0)
     first = np.array([coverage(setting, 500, rng) for setting in settings])
     print(f"{len(settings)} settings, 500 times each. The 15 lowest of each figure again, 20,000 times.")
     for column, name in enumerate(FIGURES):
