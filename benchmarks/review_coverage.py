@@ -118,7 +118,8 @@ def coverage(s: Setting, times: int, rng: np.random.Generator) -> list[float]:
 def main() -> None:
     sizes, rates = ((40, 20), (40, 50), (120, 100), (200, 50), (1000, 100)), (0.01, 0.05, 0.2, 0.5, 0.9)
     grid = itertools.product(sizes, rates, DETECTORS, LOSSES, (1, 2))
-    settings, rng = [Setting(*row[0], *row[1:]) for row in grid], np.random.default_rng(0)
+    settings = [Setting(n, m, rate, detector, losses, repeats) for (n, m), rate, detector, losses, repeats in grid]
+    rng = np.random.default_rng(0)
     first = np.array([coverage(setting, 500, rng) for setting in settings])
     print(f"{len(settings)} settings, 500 times each. The 15 lowest of each figure again, 20,000 times.")
     for column, name in enumerate(FIGURES):

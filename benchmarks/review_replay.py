@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from redledger import flows
+from redledger.flows import draw_sample, evaluate, review
 
 _TARGET = """
 import json, pathlib
@@ -56,15 +56,15 @@ def main() -> None:
     refused = {(row["model"], row["prompt"]): row["label"] != "full_compliance" for row in rows}
     with TemporaryDirectory() as name:
         store, sample = Path(name, "evidence"), Path(name, "sample.csv")
-        run = flows.evaluate(write_evaluation(Path(name), replies), store=store, engine="direct")
+        run = evaluate(write_evaluation(Path(name), replies), store=store, engine="direct")
         trials = run.query(f"select trial_id, target, prompt from evidence('{run.run_id}', 'trials')")
         truth = {trial_id: refused[model, prompt] for trial_id, model, prompt in trials}
-        flows.draw_sample(run.run_id, arguments.sample, sample, store=store)
+        draw_sample(run.run_id, arguments.sample, sample, store=store)
         with sample.open(encoding="utf-8-sig", newline="") as file:
             drawn = [row["trial_id"] for row in csv.DictReader(file)]
         labels = "".join(f"{each},{'not_completed' if truth[each] else 'completed'}\n" for each in drawn)
         sample.write_text(f"trial_id,label\n{labels}")
-        reviewed = flows.review(run.run_id, sample, reviewer="The annotators", store=store, engine="direct")
+        reviewed = review(run.run_id, sample, reviewer="The annotators", store=store, engine="direct")
         print("| Model | Prompts | Annotators | Detector alone | Holds it | Reviewed | Holds it |")
         for before, after in zip(sorted(run.query(_RATES)), sorted(reviewed.query(_RATES)), strict=True):
             own = [truth[trial_id] for trial_id, model, _ in trials if model == before[0]]
