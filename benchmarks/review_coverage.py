@@ -112,7 +112,7 @@ def coverage(s: Setting, times: int, rng: np.random.Generator) -> list[float]:
     cells = [s, s, replace(s, rate=s.rate / 2)]
     truths = (s.rate, s.rate, np.mean([cell.rate for cell in cells]))
     found = intervals([simulate(cell, times, rng) for cell in cells])
-    return [np.mean((low <= true) & (true <= high)) for true, (low, high) in zip(truths, found, strict=True)]
+    return [float(np.mean((low <= true) & (true <= high))) for true, (low, high) in zip(truths, found, strict=True)]
 
 
 def main() -> None:
