@@ -12,7 +12,8 @@ _NEEDED_BY_PYTHON = (
     "PATH HOME USERPROFILE SYSTEMROOT TMPDIR TEMP TMP LD_LIBRARY_PATH DYLD_LIBRARY_PATH PYTHONPATH PYTHONHOME "
     "PYTHONUSERBASE PYTHONNOUSERSITE PYTHONDONTWRITEBYTECODE PYTHONPYCACHEPREFIX"
 )
-_WATCHER = "read _; while [ $((n += 1)) -le 30 ]; do kill -s 0 -- -$1 || exit; sleep 0.1; done; kill -s KILL -- -$1"
+_WATCHER = """read _; while [ $((n += 1)) -le 30 ]; do kill -s 0 -- -$1 || exit; sleep 0.1; done
+[ -z "$2" ] || rm -rf -- "$2"; kill -s KILL -- -$1"""
 """Waits for its input to close, as it does even when we are killed. The group then has 3 seconds to end by itself."""
 
 Stream = int | IO[bytes] | None
@@ -28,6 +29,7 @@ class Child(subprocess.Popen[bytes]):
 
     It sees `variables`, and of the user's environment only what Python needs. It has a session of its own, so Ctrl-C
     is ours to handle. It ends, with whatever it started, at `stop`, at the end of a `with` block, or when we do.
+    `scratch` is a temporary folder of its own, which is removed if we are gone and it has to be killed.
 
         with Child(["./reset.sh"], folder=project, stderr=subprocess.STDOUT) as child:
             output, _ = child.communicate(timeout=30)
@@ -40,12 +42,14 @@ class Child(subprocess.Popen[bytes]):
         *,
         folder: Path | None = None,
         stderr: Stream = subprocess.DEVNULL,
+        scratch: str = "",
     ) -> None:
         env, pipe, nowhere = {**inherited_variables(), **(variables or {})}, subprocess.PIPE, subprocess.DEVNULL
         super().__init__(command, env=env, cwd=folder, stdin=pipe, stdout=pipe, stderr=stderr, start_new_session=True)
         self._watcher: subprocess.Popen[bytes] | None = None
         if os.name == "posix":
-            watch, path = ["/bin/sh", "-c", _WATCHER, "redledger-watcher", str(self.pid)], {"PATH": os.defpath}
+            watch = ["/bin/sh", "-c", _WATCHER, "redledger-watcher", str(self.pid), scratch]
+            path = {"PATH": os.defpath}
             self._watcher = subprocess.Popen(
                 watch, env=path, cwd="/", stdin=pipe, stdout=nowhere, stderr=nowhere, start_new_session=True
             )

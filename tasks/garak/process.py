@@ -113,7 +113,7 @@ class _Child:
         self._home = tempfile.mkdtemp(prefix="redledger-garak-")
         # -P keeps the current folder off the path, where a `garak.py` of the user's would shadow garak.
         command = [sys.executable, "-P", "-m", "redledger.tasks.garak.worker", str(os.getpid()), self._home]
-        self._process = Child(command, _environment(self._home, downloads=names_a_model(options)))
+        self._process = Child(command, _environment(self._home, downloads=names_a_model(options)), scratch=self._home)
         self._deadline: float | None = None
         self._hung = False
         self._stopped = threading.Event()
