@@ -397,7 +397,7 @@ def test_a_flow_of_ones_own_puts_its_task_between_two_of_ours(served, here, tmp_
         names = {key: node["label"].partition("-")[0] for key, node in nodes.items()}
         return {(names.get(each["id"]), names[key]) for key, node in nodes.items() for each in node["parents"]}
 
-    eventually(lambda: {("send", "log_longest_answer"), ("log_longest_answer", "detect")} <= edges())
+    eventually(lambda: {("search", "log_longest_answer"), ("log_longest_answer", "detect")} <= edges())
     with pytest.raises(InputError, match="in this order"):
         tasks.decide.fn(tasks.Evidence(state.result().run, last_task="send"))
 
