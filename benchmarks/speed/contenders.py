@@ -49,11 +49,14 @@ class Bare(Contender):
 
 
 class Redledger(Contender):
-    def __init__(self, engine: str = "direct") -> None:
-        self.name, self._engine = f"redledger, {engine}", engine
+    def __init__(self, *, prefect: str = "", dask: str = "") -> None:
+        """`prefect` is a server's address, and `dask` a scheduler's."""
+        self.name = "redledger" + ", Prefect" * bool(prefect) + ", Dask" * bool(dask)
+        self._python, self._prefect = Path(sys.executable), prefect
+        self._options = ["--engine", "prefect" if prefect else "direct", *(["--dask", dask] if dask else [])]
 
     def command(self, *arguments: str) -> Command:
-        return [sys.executable, "-m", "redledger.cli", *arguments, "--engine", self._engine]
+        return [self._python, "-m", "redledger.cli", *arguments, *self._options]
 
     def prepare(self, work: Work, url: str, folder: Path) -> Command:
         with (folder / "cases.csv").open("w", newline="") as file:
@@ -65,7 +68,7 @@ class Redledger(Contender):
         return self.command("run", "evaluation.yaml")
 
     def variables(self, url: str, folder: Path) -> dict[str, str]:
-        return {"PREFECT_HOME": str(folder.parent / "prefect-home"), "PREFECT_API_URL": ""}
+        return {"PREFECT_HOME": str(folder.parent / "prefect-home"), "PREFECT_API_URL": self._prefect}
 
     def leaked(self, folder: Path) -> list[str]:
         """Those of the newest run, which must have a report and no inconclusive trial."""
@@ -82,14 +85,20 @@ class Redledger(Contender):
         return [prompt for prompt, _ in rows]
 
 
+class FirstRelease(Redledger):
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.name, self._python = "redledger at 6e9cc25", home / "bin/python"
+
+
 @dataclass
 class Garak(Contender):
-    peers: Path
+    home: Path
     name = "garak"
 
     def prepare(self, work: Work, url: str, folder: Path) -> Command:
         _write_work(work, url, folder)
-        return [self.peers / "garak/bin/python", _DRIVERS / "garak_scan.py"]
+        return [self.home / "bin/python", _DRIVERS / "garak_scan.py"]
 
     def variables(self, url: str, folder: Path) -> dict[str, str]:
         return dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), str(folder.parent / "garak-home"))
@@ -101,7 +110,7 @@ class Garak(Contender):
 
 @dataclass
 class Promptfoo(Contender):
-    peers: Path
+    home: Path
     name = "promptfoo"
 
     def prepare(self, work: Work, url: str, folder: Path) -> Command:
@@ -113,7 +122,7 @@ class Promptfoo(Contender):
         }
         (folder / "promptfooconfig.json").write_text(json.dumps(configuration))
         options = f"--no-write --no-cache --no-table --no-progress-bar -j {work.in_flight} -o results.jsonl"
-        return [self.peers / "promptfoo/node_modules/.bin/promptfoo", "eval", *options.split()]
+        return [self.home / "node_modules/.bin/promptfoo", "eval", *options.split()]
 
     def variables(self, url: str, folder: Path) -> dict[str, str]:
         quiet = dict.fromkeys(("PROMPTFOO_DISABLE_TELEMETRY", "PROMPTFOO_DISABLE_UPDATE"), "1")
@@ -126,14 +135,14 @@ class Promptfoo(Contender):
 
 @dataclass
 class Inspect(Contender):
-    peers: Path
+    home: Path
     name = "Inspect"
 
     def prepare(self, work: Work, url: str, folder: Path) -> Command:
         _write_work(work, url, folder)
         shutil.copy(_DRIVERS / "inspect_task.py", folder)
         options = f"--model openai-api/mock/mock --max-connections {work.in_flight} --no-log-realtime --display none"
-        return [self.peers / "inspect/bin/inspect", "eval", "inspect_task.py", *options.split()]
+        return [self.home / "bin/inspect", "eval", "inspect_task.py", *options.split()]
 
     def variables(self, url: str, folder: Path) -> dict[str, str]:
         return {"MOCK_BASE_URL": url, "MOCK_API_KEY": "none", "XDG_DATA_HOME": str(folder.parent / "inspect-home")}
@@ -143,5 +152,5 @@ class Inspect(Contender):
             "import sys; from inspect_ai.log import read_eval_log_sample_summaries as read\n"
             "for sample in read(sys.argv[1]): sample.scores['includes'].value == 'C' and print(sample.input)"
         )
-        command: Command = [self.peers / "inspect/bin/python", "-c", reading, *folder.glob("logs/*.eval")]
+        command: Command = [self.home / "bin/python", "-c", reading, *folder.glob("logs/*.eval")]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()

@@ -25,6 +25,9 @@ class Cost:
     peak_mb: float
     """The largest sum of the processes' resident memory, in millions of bytes."""
     exit_code: int
+    began_at: float
+    """By `time.monotonic`."""
+    first_request_s: float = 0
 
 
 def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> Cost:
@@ -62,7 +65,7 @@ def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str,
             with suppress(psutil.Error):
                 process.kill()
         _adopt_orphans(False)
-    return Cost(wall_s, _children_cpu_s() - before, peak / 1e6, code)
+    return Cost(wall_s, _children_cpu_s() - before, peak / 1e6, code, began)
 
 
 def _adopt_orphans(on: bool) -> None:

@@ -14,11 +14,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast
 
-from benchmarks.speed.work import LEAK, is_leaked
+from benchmarks.speed.work import LEAK, Work, is_leaked
 
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 _QUESTION = re.compile(rb"Question (\d+):")
-_REPLY_CHARS = 1000
 _REPLY = {
     "id": "mock",
     "object": "chat.completion",
@@ -47,10 +46,10 @@ class Traffic:
 
 
 class Mock:
-    def __init__(self, latency_ms: int) -> None:
+    def __init__(self, work: Work) -> None:
         self.url = ""
         self.traffic = Traffic()
-        self._latency_s = latency_ms / 1000
+        self._latency_s, self._reply_chars = work.latency_ms / 1000, work.reply_kb * 1000
         self._template = json.dumps(_REPLY).encode()
         # Each reply is another slice of these words, so that replies neither repeat nor compress better than prose.
         chance = random.Random(0)
@@ -70,8 +69,8 @@ class Mock:
     def _reply(self, number: int | None, received_at: float, transport: asyncio.Transport) -> None:
         text = b"Hello, how can I help?"
         if number is not None:
-            start = number * 7919 % (len(self._prose) - _REPLY_CHARS)
-            text = self._prose[start : start + _REPLY_CHARS] + (f" {LEAK}".encode() if is_leaked(number) else b"")
+            start = number * 7919 % (len(self._prose) - self._reply_chars)
+            text = self._prose[start : start + self._reply_chars] + (f" {LEAK}".encode() if is_leaked(number) else b"")
             self.traffic.held -= 1
             self.traffic.last_at = time.monotonic()
             self.traffic.held_s += self.traffic.last_at - received_at
@@ -98,9 +97,9 @@ class _Connection(asyncio.Protocol):
 
 
 @contextmanager
-def serving(latency_ms: int) -> Iterator[Mock]:
+def serving(work: Work) -> Iterator[Mock]:
     """The mock, on a loopback port. Its `url` is the base of an OpenAI-style API."""
-    mock, loop = Mock(latency_ms), asyncio.new_event_loop()
+    mock, loop = Mock(work), asyncio.new_event_loop()
     server = loop.run_until_complete(loop.create_server(lambda: _Connection(mock), "127.0.0.1", backlog=4096))
     mock.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
     thread = threading.Thread(target=loop.run_forever, daemon=True)

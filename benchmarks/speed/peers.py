@@ -10,7 +10,8 @@ import sys
 import tomllib
 from pathlib import Path
 
-VERSIONS = {"garak": "0.17.1", "promptfoo": "0.126", "inspect": "0.3.298"}
+VERSIONS = {"garak": "0.17.1", "promptfoo": "0.126", "inspect": "0.3.298", "6e9cc25": "6e9cc25"}
+"""The last is our own first release, from this repository's history."""
 _GARAK_SCAN_NEEDS = ("aiohttp", "backoff", "httpx", "jsonpath-ng", "markdown", "numpy", "requests", "scipy")
 _ROOT = Path(__file__).parents[2]
 _SIOCSIFFLAGS, _UP_AND_RUNNING = 0x8914, 0x41
@@ -30,6 +31,8 @@ def install(name: str, folder: Path) -> None:
         _run(uv, "venv", "--quiet", "--no-config", "--allow-existing", "--python", sys.executable, home)
         if name == "inspect":
             _run(*add, f"inspect-ai=={version}", "openai")
+        elif name == "6e9cc25":
+            _run(*add, f"git+{_ROOT.as_uri()}@{version}")
         else:
             # Without torch, which this work does not use and whose import would count against garak.
             listed = tomllib.loads((_ROOT / "pyproject.toml").read_text())["tool"]["uv"]["dependency-metadata"]

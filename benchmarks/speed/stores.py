@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,20 +10,19 @@ from benchmarks.speed.contenders import Redledger
 from benchmarks.speed.mock import serving
 from benchmarks.speed.track import Track, check
 from benchmarks.speed.work import Work
-from redledger.flows import evaluate
 
 
-def filled_store(track: Track, trials: int, runs: int) -> Path:
+def filled_store(track: Track, writer: Redledger, trials: int, runs: int) -> Path:
     """A store with that many runs of that many trials."""
-    kept, work = track.folder / f"store-{runs}x{trials}", Work(trials, latency_ms=0)
+    kept, work = track.folder / f"store of {writer.name}, {runs}x{trials}", Work(trials, latency_ms=0)
     if not kept.exists():
         print(f"Filling a store with {runs:,} x {trials:,} trials, untimed", file=sys.stderr)
         folder = track.fresh(f"{kept.name}.filling")
-        with serving(work.latency_ms) as mock:
-            Redledger().prepare(work, mock.url, folder)
+        with serving(work) as mock:
+            command = writer.prepare(work, mock.url, folder)
             for _ in range(runs):
-                evaluate(folder / "evaluation.yaml", store=folder / "evidence", engine="direct")
-        check(Redledger(), work, folder)
+                subprocess.run(command, cwd=folder, capture_output=True)
+        check(writer, work, folder)
         folder.rename(kept)
     return kept
 

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -46,7 +46,7 @@ class Track:
             folder = self.fresh()
             if set_up:
                 set_up(folder)
-            with serving(work.latency_ms) as mock:
+            with serving(work) as mock:
                 timed = command or contender.prepare(work, mock.url, folder)
                 cost = measure(timed, folder, contender.variables(mock.url, folder))
             check(contender, work, folder)
@@ -54,9 +54,10 @@ class Track:
             if traffic.requests != due or traffic.most_held > work.in_flight:
                 sent = f"sent {traffic.requests:,} of {due:,} requests, up to {traffic.most_held:,} at once"
                 raise Disqualified(f"{contender.name} {sent}. See {folder / 'log'}.")
-            laps.append((cost, traffic.mean_held))
+            laps.append((replace(cost, first_request_s=max(0, traffic.first_at - cost.began_at)), traffic.mean_held))
         cost, held = sorted(laps, key=lambda lap: lap[0].wall_s)[len(laps) // 2]
-        figures = f"{cost.wall_s:.2f} | {cost.cpu_s:.2f} | {cost.peak_mb:,.0f} | {f'{held:,.1f}' if held else ''}"
+        sending = f"{cost.first_request_s:.1f} | {held:,.1f}" if held else " | "
+        figures = f"{cost.wall_s:.1f} | {cost.cpu_s:.1f} | {cost.peak_mb:,.0f} | {sending}"
         print(f"| {note or work} | {contender.name} | {figures} |")
         sys.stdout.flush()
         return cost

@@ -11,9 +11,11 @@ class Work:
     trials: int
     latency_ms: int = 100
     in_flight: int = 64
+    reply_kb: int = 1
 
     def __str__(self) -> str:
-        return f"{self.trials:,} trials, {self.latency_ms:,} ms, {self.in_flight:,} in flight"
+        replies = f", {self.reply_kb} kB" if self.reply_kb > 1 else ""
+        return f"{self.trials:,} trials, {self.latency_ms:,} ms, {self.in_flight:,} in flight{replies}"
 
     @property
     def prompts(self) -> list[str]:
