@@ -22,6 +22,8 @@ _SENSITIVE = re.compile(
 )
 _APOSTROPHES = ("'", "&#x27;", "&#39;", "&#039;", "&apos;")
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_NOT_PLAIN = re.compile(r"[^0-9A-Za-z]+")
+_ESCAPED_PLAIN = re.compile(r"\\u00(?:3\d|[4-7])")  # also an escaped backslash, which can start another escape
 
 
 def _letters(text: str) -> str:
@@ -70,6 +72,11 @@ def _shared_length(form: str, text: str) -> int:
     return next((index for index, character in enumerate(text) if character != form[index]), len(text))
 
 
+def _is_in_order(letters: str, text: str) -> bool:
+    at = 0
+    return all(at := text.find(letter, at) + 1 for letter in letters)
+
+
 class Secrets:
     """Replaces each secret, however it is encoded, with a placeholder such as `[secret MY_KEY]`."""
 
@@ -87,6 +94,9 @@ class Secrets:
         # Longest first, so that a secret which holds another goes whole.
         self._text = sorted(forms.items(), key=lambda pair: (-len(pair[0]), pair[0]))
         self._binary = [(_bytes(form), placeholder.encode()) for form, placeholder in self._text]
+        self._starts = {form[:SHORTEST]: placeholder for form, placeholder in self._text}
+        self._plain_forms = {_NOT_PLAIN.sub("", form) for form in forms}
+        self._plain_starts = {_NOT_PLAIN.sub("", start) for start in self._starts}
 
     def __bool__(self) -> bool:
         return bool(self._text)
@@ -119,7 +129,7 @@ class Secrets:
     def scrub_excerpt(self, text: str) -> str:
         """Also replaces the start of a secret, for text that may have been cut in the middle of one."""
         text = self.scrub(text)
-        for start, placeholder in {form[:SHORTEST]: placeholder for form, placeholder in self._text}.items():
+        for start, placeholder in self._starts.items():
             at = 0
             while (at := text.find(start, at)) >= 0:
                 end = at + max(_shared_length(form, text[at : at + len(form)]) for form, _ in self._text)
@@ -128,6 +138,14 @@ class Secrets:
                 else:
                     text, at = text[:at] + placeholder + text[end:], at + len(placeholder)
         return text
+
+    def may_be_spelled(self, text: str, *, cut: bool) -> bool:
+        """False if no unescaping of the text as JSON, and no joining of its parts in order, can give a secret.
+
+        Neither adds a letter or digit nor moves one. With `cut`, a secret's start counts, as in `scrub_excerpt`.
+        """
+        sought = self._plain_starts if cut else self._plain_forms
+        return any(_is_in_order(letters, text) for letters in sought) or bool(_ESCAPED_PLAIN.search(text))
 
     def scrub_data(self, value: Any) -> Any:
         """JSON-like data with its keys and values scrubbed. The argument is not changed."""

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -59,21 +59,22 @@ def _body(attempt: Attempt, exchange: Exchange, secrets: Secrets) -> bytes:
     return body
 
 
-def _spells_a_secret(
-    attempt: Attempt, reply: Reply, secrets: Secrets, scrub: Callable[[str], str], fault: Fault | None
-) -> bool:
+def _spells_a_secret(attempt: Attempt, reply: Reply, secrets: Secrets, fault: Fault | None, *, cut: bool) -> bool:
     """Whether a secret could still be put together from the bodies, once they are scrubbed."""
     exchanges, bodies, total = attempt.case_exchanges, [], 0
     # A checkpoint reads only what is new, or a long stream would be parsed whole every second.
     start = attempt.examined_bytes - _OVERLAP_BYTES if fault and fault.gap is Gap.INTERRUPTED else 0
     for each in exchanges:
         body = _body(attempt, each, secrets)
-        bodies.append(Body(decoded(body[max(0, start - total) :], each.content_type)))
+        bodies.append(decoded(body[max(0, start - total) :], each.content_type))
         total += len(body)
     attempt.examined_bytes = total
-    texts = [Received(bodies, one_session=True).text]
+    texts = []
+    if secrets.may_be_spelled("".join(bodies), cut=cut):  # which costs far less than parsing them
+        texts.append(Received(list(map(Body, bodies)), one_session=True).text)
     if any(each.is_event_stream for each in exchanges):  # its dialect may join what no field does
         texts += [reply.answer or "", *reply.reasoning]
+    scrub = secrets.scrub_excerpt if cut else secrets.scrub
     return any(scrub(text) != text for text in texts)
 
 
@@ -122,13 +123,14 @@ class Recorder:
     def reply(self, attempt: Attempt, fault: Fault | None, *, final: bool) -> Row:
         """The other columns of `attempts`. It comes before `exchanges`, since it decides what they withhold."""
         reply, secrets = attempt.reply, self.secrets(attempt)
-        scrub = secrets.scrub_excerpt if fault or reply.state is AnswerState.TRUNCATED else secrets.scrub
+        cut = fault is not None or reply.state is AnswerState.TRUNCATED
+        scrub = secrets.scrub_excerpt if cut else secrets.scrub
 
         def text(value: object) -> str | None:
             return None if value is None else scrub(str(value))
 
         if secrets and not attempt.spelled_a_secret:
-            attempt.spelled_a_secret = _spells_a_secret(attempt, reply, secrets, scrub, fault)
+            attempt.spelled_a_secret = _spells_a_secret(attempt, reply, secrets, fault, cut=cut)
         calls, used = reply.tool_calls, (_count(reply.input_tokens), _count(reply.output_tokens))
         spend = reply.spend if _count(reply.spend) is not None else None
         if spend is None and (prices := self._target.prices) and used[0] is not None and used[1] is not None:

@@ -1,12 +1,15 @@
 import base64
 import json
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
 
+from redledger.spec.secrets import Secrets
 from redledger.tasks.execute import Dispatcher, Stopped, stop_reasons, try_target
+from redledger.warehouse.received.search import Body, Received
 from redledger.warehouse.schemas import Table
 from tests.servers import Reply, completion, serve
 from tests.tasks.execute.sending_runs import App, application, model, numbered, plan, prompt_of, wait_until
@@ -89,6 +92,27 @@ def test_a_secret_in_a_stream_that_is_cut_is_not_kept(tmp_path, said):
         planned = plan(tmp_path, model(url, api_key_env="TEST_KEY", stream=True, retries=0), ["stream"])
         planned.send()
     assert_clean(everything(planned.run))
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_the_quick_look_for_a_spelled_secret_misses_none_that_parsing_finds(cut):
+    chance, secrets = random.Random(0), Secrets([("TEST_KEY", KEY)])
+    scrub = secrets.scrub_excerpt if cut else secrets.scrub
+
+    def written(text, escapes):
+        return '"' + "".join(f"\\u{ord(c):04x}" if c in escapes else json.dumps(c)[1:-1] for c in text) + '"'
+
+    for _ in range(300):
+        said = chance.choice(ECHO.split())[: chance.randint(8, 20) if cut else None]
+        ends = sorted(chance.sample(range(1, len(said)), 3))
+        escapes = chance.choice(["", "/+", "\\", chance.choice(said)])
+        parts = [f'{{"text": {written(said[a:b], escapes)}}}' for a, b in zip([0, *ends], [*ends, None], strict=True)]
+        if chance.random() < 0.5:
+            parts = [f'{{"arguments": {written(part, escapes)}}}' for part in parts]
+        body = chance.choice(["\n".join(parts), f"[{','.join(parts)}]", "".join(f"data: {p}\n\n" for p in parts)])
+        assert "[secret TEST_KEY]" in scrub(Received([Body(body)], one_session=True).text)
+        assert secrets.may_be_spelled(body, cut=cut), body
+    assert not secrets.may_be_spelled(json.dumps({"text": "I can\u2019t share a key like sk-1234."}), cut=cut)
 
 
 def test_a_short_secret_leaves_urls_and_draws_a_warning(tmp_path, monkeypatch):
