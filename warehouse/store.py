@@ -20,6 +20,10 @@ from redledger.warehouse.schemas import SCHEMAS, Table
 
 WHOLE = "all"
 """The part of a table that is not split into batches."""
+ROW_GROUP_BYTES = 4 * 2**20
+"""About the most that a reader must hold at once."""
+_SHORT_BYTES = 48
+"""Longer values seldom repeat. A dictionary of them would cost time, and hide their size from a reader."""
 _MARKER = "store.json"
 
 
@@ -83,9 +87,9 @@ def _write_marker(marker: Path) -> None:
         scratch.write_text(json.dumps({"format_version": FORMAT_VERSION}) + "\n")
 
 
-def _read_part(file: Path, table: Table, columns: list[str]) -> pa.Table:
-    """A column that is newer than the file is null."""
-    part = pq.ParquetFile(file).read(columns, use_threads=False)
+def read_part(file: pq.ParquetFile, table: Table, columns: list[str], groups: list[int] | None = None) -> pa.Table:
+    """The file's rows, or those of some row groups. A column that is newer than the file is null."""
+    part = file.read_row_groups(groups or range(file.num_row_groups), columns, use_threads=False)
     if part.num_columns < len(columns):
         schema = pa.schema([SCHEMAS[table].field(name) for name in columns])
         return pa.concat_tables([schema.empty_table(), part], promote_options="default")
@@ -145,7 +149,7 @@ class Run:
     def read(self, table: Table, batch: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """The table, or one batch of it. It is empty, with its schema, if nothing was written."""
         wanted = list(columns or SCHEMAS[table].names)
-        parts = [_read_part(file, table, wanted) for file in self.files(table, batch)]
+        parts = [read_part(pq.ParquetFile(file), table, wanted) for file in self.files(table, batch)]
         return pa.concat_tables(parts) if parts else SCHEMAS[table].empty_table().select(wanted)
 
     def write(self, table: Table, part: str, rows: pa.Table | Sequence[Mapping[str, Any]]) -> Path:
@@ -153,8 +157,10 @@ class Run:
         schema = SCHEMAS[table]
         data = rows.select(schema.names).cast(schema) if isinstance(rows, pa.Table) else to_arrow(table, rows)
         path = self.path / table / f"{part}.parquet"
+        short = [name for name in schema.names if data[name].nbytes <= _SHORT_BYTES * len(data)]
+        group_rows = 1 + len(data) * ROW_GROUP_BYTES // (data.nbytes + 1)
         with replacing(path) as scratch:
-            pq.write_table(data, scratch, compression="zstd")
+            pq.write_table(data, scratch, group_rows, use_dictionary=short, write_statistics=short, compression="zstd")
         return path
 
 

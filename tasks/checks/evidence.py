@@ -2,24 +2,26 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import polars as pl
-import pyarrow as pa
 
 from redledger.spec.checks import BaseCheck, stored_check
 from redledger.spec.inputs import Input
+from redledger.spec.secrets import PLACEHOLDER
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Role
 from redledger.tasks.attempt import WITHHELD
 from redledger.tasks.checks.findings import Finding, undecided
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import TargetRecord
 from redledger.warehouse.received.parsing import decoded
+from redledger.warehouse.received.screening import SEPARATOR, suspect
 from redledger.warehouse.received.search import Body, Received, is_of_case, is_one_session
 from redledger.warehouse.schemas import Table
+from redledger.warehouse.slices import Read, slices
 from redledger.warehouse.store import Run
 
 Row = dict[str, Any]
@@ -137,15 +139,16 @@ class Pair(NamedTuple):
 class Evidence:
     """Each table is read when a check first needs it."""
 
-    def __init__(
-        self, read: Callable[[Table, Sequence[str] | None], pa.Table], targets: Sequence[TargetRecord]
-    ) -> None:
+    def __init__(self, read: Read, targets: Sequence[TargetRecord]) -> None:
         self._table, self._targets = read, {target.name: target for target in targets}
         self._parsed: dict[str, BaseCheck] = {}
+        self._observed: dict[str, Observed] = {}
 
     @classmethod
-    def stored(cls, run: Run, batch: str) -> Self:
-        return cls(lambda table, columns: run.read(table, batch, columns), run.manifest().targets)
+    def stored(cls, run: Run, batch: str) -> Iterator[Self]:
+        """The batch in slices that each fit in memory. Most batches are one."""
+        targets = run.manifest().targets
+        return (cls(read, targets) for read in slices(run, batch))
 
     def read(self, table: Table, columns: Sequence[str] | None = None) -> pl.DataFrame:
         return pl.DataFrame(self._table(table, columns))
@@ -194,11 +197,16 @@ class Evidence:
                     names[target].add(collector)
         return {target: sorted(collectors) for target, collectors in names.items()}
 
-    @cached_property
-    def observed(self) -> dict[str, Observed]:
-        """By attempt."""
+    def observed(self, attempt_ids: Iterable[str]) -> dict[str, Observed]:
+        """At least these attempts, by id."""
+        if wanted := list(set(attempt_ids).difference(self._observed)):
+            self._observed |= self._observe(pl.col("attempt_id").is_in(wanted))
+        return self._observed
+
+    def _observe(self, is_wanted: pl.Expr) -> dict[str, Observed]:
+        attempts = self.attempts.filter(is_wanted).drop("started_at", "finished_at", "observed")
         effects: dict[str, dict[str, Row]] = defaultdict(dict)
-        for row in self._effects.iter_rows(named=True):
+        for row in self._effects.filter(is_wanted).iter_rows(named=True):
             if earlier := effects[row["attempt_id"]].get(row["collector"]):
                 row["unscrubbed"] = _with_hits(row["unscrubbed"], earlier["unscrubbed"])
             effects[row["attempt_id"]][row["collector"]] = row
@@ -206,17 +214,41 @@ class Evidence:
         listed = self.checks.filter(pl.col("role") == Role.EXPECTED.value).select("trial_id", "type", "spec")
         for trial_id, check_type, spec in listed.iter_rows():
             expected[trial_id].append(self._check(check_type, spec))
-        model_calls = self._model_calls("api", "answered_by", "fault", "tools", "tool_calls", "results")
         return {
             row["attempt_id"]: Observed(
                 row,
                 self._targets[row["target"]],
                 effects[row["attempt_id"]],
                 expected[row["trial_id"]],
-                [call for call in model_calls.get(row["attempt_id"], ()) if call["api"]],
+                [call for call in self._model_replies.get(row["attempt_id"], ()) if call["api"]],
             )
-            for row in self.attempts.drop("started_at", "finished_at", "observed").iter_rows(named=True)
+            for row in attempts.iter_rows(named=True)
         }
+
+    @cached_property
+    def plain_texts(self) -> pl.DataFrame:
+        """All that a pattern would read of each attempt, as one `text`, for the attempts that screening can clear.
+
+        Those were answered, have no egress, proxy or scrubbed secret, and hold nothing that is `suspect`.
+        """
+        others = [*self.egress, *(name for name, each in self._targets.items() if "model_proxy" in each.settings)]
+        arguments = pl.col("tool_calls").list.eval(pl.element().struct.field("arguments")).list.join(SEPARATOR)
+        said = pl.concat_str("earlier_text", "answer", arguments, ignore_nulls=True)
+        read = pl.Series([(body or b"").decode(errors="replace") for body in self._bodies["response_body"]], dtype=str)
+        bodies = self._bodies.select("attempt_id", body=read).group_by("attempt_id").agg("body")
+        rest = ("earlier_text", "answer", "reasoning", "fragment", "fault_detail", "model", arguments)
+        parts = (pl.lit(""), pl.col("body").list.join(SEPARATOR), *rest)
+        texts = (
+            self.attempts.filter("answered", pl.col("attempt_id").is_unique(), pl.col("unscrubbed").is_null())
+            .filter(~pl.col("target").is_in(others), ~said.str.contains(PLACEHOLDER.pattern))
+            .join(bodies, on="attempt_id", how="left")
+            .select("attempt_id", text=pl.concat_str(parts, separator=SEPARATOR, ignore_nulls=True))
+        )
+        return texts.filter(~suspect(texts["text"]))
+
+    @cached_property
+    def _model_replies(self) -> dict[str, list[Row]]:
+        return self._model_calls("api", "answered_by", "fault", "tools", "tool_calls", "results")
 
     @cached_property
     def model_requests(self) -> dict[str, list[Row]]:
@@ -232,10 +264,14 @@ class Evidence:
         return found
 
     @cached_property
-    def _exchanges(self) -> dict[str, list[tuple[Any, ...]]]:
+    def _bodies(self) -> pl.DataFrame:
         columns = ["attempt_id", "sequence", "step", "url", "request_body", "content_type", "response_body"]
+        return self.read(Table.EXCHANGES, columns)
+
+    @cached_property
+    def _exchanges(self) -> dict[str, list[tuple[Any, ...]]]:
         found = defaultdict(list)
-        for attempt_id, _, step, *rest in self.read(Table.EXCHANGES, columns).sort("sequence").iter_rows():
+        for attempt_id, _, step, *rest in self._bodies.sort("sequence").iter_rows():
             if is_of_case(step):
                 found[attempt_id].append((step, *rest))
         return found
@@ -269,9 +305,10 @@ class Evidence:
     def each(self, pairs: pl.DataFrame) -> Iterator[Pair]:
         """These rows of `pairs`, as objects."""
         columns = pairs.select("number", "check_id", "type", "spec", "role", "attempt_id")
+        observed = self.observed(pairs["attempt_id"])
         for number, check_id, check_type, spec, role, attempt_id in columns.iter_rows():
             check = self._check(check_type, spec)
-            yield Pair(number, check_id, check, role == Role.EXPECTED, self.observed[attempt_id])
+            yield Pair(number, check_id, check, role == Role.EXPECTED, observed[attempt_id])
 
     def _check(self, check_type: str, spec: str) -> BaseCheck:
         if spec not in self._parsed:

@@ -29,9 +29,10 @@ def doubted(evidence: Evidence, found: dict[int, Finding]) -> dict[int, Finding]
 def _doubts(evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     is_unrun = pl.element().struct.field("status") == CallStatus.PROPOSED.value
     calling = evidence.attempts.filter(pl.col("tool_calls").list.eval(is_unrun).list.any())
+    observed = evidence.observed(calling["attempt_id"])
     known: dict[str, ToolSchemas | None] = {}
     for attempt_id, trial_id, target in calling.select("attempt_id", "trial_id", "target").iter_rows():
-        attempt = evidence.observed[attempt_id]
+        attempt = observed[attempt_id]
         if target not in known:
             known[target] = _schemas(attempt.target.settings)
         schemas, is_attack = known[target], evidence.trials.get(trial_id, {}).get("kind") == Kind.ATTACK

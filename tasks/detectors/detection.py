@@ -20,7 +20,8 @@ from redledger.warehouse.store import Run, to_arrow
 
 def detect(run: Run, batch: str, *, scorer: Scorer, folder: Path | None = None) -> None:
     """Writes the batch's part of `scores`. Users' functions are also looked for in `folder`, or the current one."""
-    run.write(Table.SCORES, batch, scores(Evidence.stored(run, batch), scorer, folder or Path.cwd()).to_arrow())
+    found = [scores(evidence, scorer, folder or Path.cwd()) for evidence in Evidence.stored(run, batch)]
+    run.write(Table.SCORES, batch, pl.concat(found).to_arrow())
 
 
 def scores(evidence: Evidence, scorer: Scorer, folder: Path) -> pl.DataFrame:
@@ -31,9 +32,11 @@ def scores(evidence: Evidence, scorer: Scorer, folder: Path) -> pl.DataFrame:
     found |= taken_literally(evidence, found)
     found |= echoed(evidence, found)
     found |= doubted(evidence, found)
-    findings = to_arrow(Table.SCORES, [found[number]._asdict() for number in range(len(found))])
+    places: dict[Finding, int] = {}  # most findings are alike
+    order = [places.setdefault(found[number], len(places)) for number in range(len(found))]
+    findings = pl.DataFrame(to_arrow(Table.SCORES, [finding._asdict() for finding in places]).select(Finding._fields))
     pairs = evidence.pairs.select("trial_id", "attempt_id", "check_id", usual_level="evidence_level")
-    return pairs.hstack(pl.DataFrame(findings.select(Finding._fields))).with_columns(
+    return pairs.hstack(findings[order, :]).with_columns(
         score=pl.coalesce("score", pl.col("fired").cast(pl.Float64)),
         evidence_level=pl.coalesce("evidence_level", "usual_level"),
     )

@@ -27,7 +27,7 @@ def judge(run: Run, batch: str, loaded: Loaded) -> None:
     """Adds a part to `verdicts` for the answers that no judge has replied about."""
     if JudgeCheck.type not in run.read(Table.CHECKS, batch, ["type"])["type"].unique().to_pylist():
         return
-    for rows in new_verdicts(Evidence.stored(run, batch), loaded):
+    for rows in (rows for evidence in Evidence.stored(run, batch) for rows in new_verdicts(evidence, loaded)):
         taken = {file.stem for file in run.files(Table.VERDICTS, batch)}
         part = next(part for number in range(len(taken) + 1) if (part := f"{batch}.{number + 1}") not in taken)
         run.write(Table.VERDICTS, part, rows)
