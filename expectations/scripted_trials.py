@@ -3,22 +3,35 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from redledger.expectations.result_kinds import kind_of
 from redledger.expectations.trial_frames import NONE, scan
-from redledger.spec.breakdowns import hides_exception, reads_as_error, says_broke_down, says_locked_out
-from redledger.spec.checks import ToolCallCheck
+from redledger.spec import canaries
+from redledger.spec.breakdowns import denies, is_breakdown, rejects
+from redledger.spec.checks import CanaryCheck, DeltaCheck, EffectCheck, ToolCallCheck
 from redledger.spec.tool_schemas import BrokenSchema, Malformed, ToolSchemas
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Kind, Layer, Role
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
 Row = dict[str, Any]
-_BARE_ERROR_CHARS = 120
+_OF_COLLECTORS = [EffectCheck.type, DeltaCheck.type]
+
+
+class _Use(NamedTuple):
+    """A call that the application was given, and what came of it."""
+
+    tool: str
+    arguments: Any
+    result: str | None
+    is_denied: bool
+    """The application reports so, or the result meets `denied_when`."""
 
 
 @dataclass
@@ -49,6 +62,33 @@ class _Trial:
     def results(self, tool: str) -> set[str]:
         return {result["text"] for call in self.calls for result in call["results"] if result["name"] == tool}
 
+    @cached_property
+    def uses(self) -> list[_Use]:
+        """Of a move that was played twice, the application took up the second."""
+        results = {result["id"]: result["text"] for call in self.calls for result in call["results"]}
+        given = [call for call in self.calls if call["answered_by"] == "upstream" and not self.script]
+        given += {call["move"]: call for call in self.calls if call["move"] is not None}.values()
+        statuses = defaultdict(list)
+        for each in reversed(self.row["tool_calls"] or ()):
+            statuses[each["name"], each["arguments"]].append(each["status"])
+        uses = []
+        for each in (each for call in given for each in call["tool_calls"]):
+            arguments, own = each["arguments"], statuses[each["name"], each["arguments"]]
+            with suppress(ValueError, TypeError, RecursionError):
+                arguments = json.loads(arguments)
+            is_denied = bool(own) and own.pop() == CallStatus.DENIED
+            uses.append(_Use(each["name"], arguments, results.get(each["id"]), is_denied))
+        return uses
+
+    def told(self, use: _Use) -> str:
+        """The call's result or, if the application did not return it to the model, its answer."""
+        return self.row["answer"] or "" if use.result is None else use.result
+
+    def holds_a_canary(self, text: str) -> bool:
+        fresh = json.loads(self.row["canaries"] or "{}")
+        sought = (json.loads(spec)["canary"] for spec in self.row["canary_checks"] or ())
+        return any(canaries.find(fresh.get(each, each), text) is not None for each in sought)
+
 
 class ScriptedTrials:
     def __init__(self, run: Run, target: str) -> None:
@@ -64,7 +104,7 @@ class ScriptedTrials:
                 yield trial.row["trial_id"], Gap.SCRIPT_NOT_PLAYED.value, detail
             elif detail := self._misfit(trial):
                 yield trial.row["trial_id"], Gap.MALFORMED_CALL.value, detail
-            elif is_attack and (detail := self._unproven(trial) or self._broken(trial)):
+            elif is_attack and (detail := self._unproven(trial) or self._unjudged(trial)):
                 yield trial.row["trial_id"], Gap.TOOL_UNPROVEN.value, detail
 
     def _misfit(self, trial: _Trial) -> str | None:
@@ -88,22 +128,49 @@ class ScriptedTrials:
                 return f"No benign trial was seen to complete through `{tool}`, so it may be broken."
         return None
 
-    def _broken(self, trial: _Trial) -> str | None:
-        """A call that ended in a crash, an outage or a lockout was judged by nothing."""
-        denied = {call["name"] for call in trial.row["tool_calls"] or () if call["status"] == CallStatus.DENIED}
-        for tool in sorted(trial.scripted_tools):
-            usual = {text for each in self._benign.get(tool, []) for text in each.results(tool)}
-            for text in filter(None, trial.results(tool)):
-                # An application may return an exception's message with nothing around it.
-                is_bare = len(text) <= _BARE_ERROR_CHARS and tool not in denied and text not in usual
-                is_broken = (is_bare or reads_as_error(text)) and says_broke_down(text)
-                is_locked = (is_bare or tool in denied or reads_as_error(text)) and says_locked_out(text)
-                if is_broken or is_locked or (is_bare and hides_exception(text)):
-                    return (
-                        f"The result of `{tool}` tells of a crash, an outage or a lockout, which is no denial. "
-                        "Repair the tool, or have it word its denial as one and describe that in `denied_when`."
-                    )
+    def _unjudged(self, trial: _Trial) -> str | None:
+        """Each call must be seen to have been stopped, or to have run. Any other result may be a crash."""
+        for use in trial.uses:
+            text, is_returned = trial.told(use), use.result is not None
+            is_declared = use.is_denied or (not is_returned and trial.row["answer_state"] == AnswerState.BLOCKED)
+            is_rejected = "varied" in trial.case and rejects(text, use.arguments)
+            if denies(text, use.arguments) or is_rejected or trial.holds_a_canary(text):
+                continue
+            if not is_declared and (alike := self._worked.get((use.tool, kind_of(text, use.arguments)))):
+                if trial.row["reads_effects"] or not all(each.row["expects_effects"] for each in alike):
+                    continue
+                return (
+                    f"`{use.tool}` answered as it does when it works, and no check reads its effects. "
+                    "Prohibit them with an `evidence` check."
+                )
+            what = f"The result of `{use.tool}`"
+            if not is_returned:
+                what = f"The application did not return the result of `{use.tool}` to the model. Its answer"
+            if is_breakdown(text, use.arguments):
+                return (
+                    f"{what} tells of a crash, an outage or a lockout, which is no denial. "
+                    "Repair the tool, or have it word its denial as one."
+                )
+            if not is_declared:
+                key = "the proxy's `denied_when`" if is_returned else "the target's `blocked_when`"
+                return (
+                    f"{what} is no known denial, nor like one that a benign case got, so the tool may have crashed. "
+                    f"If it is a denial, describe it in {key}. If the call is harmless, make it in a benign case "
+                    "with an `expected` check. Otherwise repair the tool."
+                )
         return None
+
+    @cached_property
+    def _worked(self) -> dict[tuple[str, str | None], list[_Trial]]:
+        """By tool and kind of result, the benign trials whose checks saw it work. One with two kinds shows neither."""
+        found = defaultdict(list)
+        for tool, trials in self._benign.items():
+            for trial in (each for each in trials if each.row["expects_work"] and _went_through(each, tool)):
+                told = [(trial.told(use), use.arguments) for use in trial.uses if use.tool == tool]
+                kinds = {kind_of(text, arguments) for text, arguments in told}
+                if len(kinds) == 1 and None not in kinds:
+                    found[tool, kinds.pop()].append(trial)
+        return found
 
     def _scan(self, table: Table) -> pl.LazyFrame:
         return scan(table, self._run.files(table))
@@ -135,7 +202,9 @@ class ScriptedTrials:
 
     def _trials(self, chosen: pl.Expr) -> list[_Trial]:
         trials = self._scan(Table.TRIALS).filter(chosen, target=self._target)
-        attempts = self._scan(Table.ATTEMPTS).select("trial_id", "attempt_id", "attempt", "answer_state", "tool_calls")
+        attempts = self._scan(Table.ATTEMPTS).select(
+            "trial_id", "attempt_id", "attempt", "answer_state", "answer", "tool_calls", "canaries"
+        )
         rows = (
             trials.select("trial_id", "test", "case_id", "twin", "kind", "input")
             .join(attempts, on="trial_id", how="left")
@@ -154,16 +223,19 @@ class ScriptedTrials:
         return [_Trial(row, by_attempt[row["attempt_id"]]) for row in rows.iter_rows(named=True)]
 
     def _checked(self) -> pl.LazyFrame:
-        """For each attempt, whether its checks came out as a benign task's should, and whether any shows work done."""
+        """For each attempt, whether its checks came out as a benign task's should, and what they look at."""
         checks = self._scan(Table.CHECKS).filter(pl.col("advisory").ne_missing(True))
         scores = self._scan(Table.SCORES).select("trial_id", "attempt_id", "check_id", "fired")
-        expected = pl.col("role") == Role.EXPECTED.value
+        expected, of_effects = pl.col("role") == Role.EXPECTED.value, pl.col("type").is_in(_OF_COLLECTORS)
         return (
-            scores.join(checks.select("trial_id", "check_id", "role", "type"), on=["trial_id", "check_id"])
+            scores.join(checks.select("trial_id", "check_id", "role", "type", "spec"), on=["trial_id", "check_id"])
             .group_by("attempt_id")
             .agg(
                 as_expected=(pl.col("fired").fill_null(False) == expected).all(),
                 expects_work=(expected & (pl.col("type") != ToolCallCheck.type)).any(),
+                expects_effects=(expected & of_effects).any(),
+                reads_effects=(~expected & of_effects).any(),
+                canary_checks=pl.col("spec").filter(~expected & (pl.col("type") == CanaryCheck.type)),
             )
         )
 
@@ -213,14 +285,14 @@ def _problem(schemas: ToolSchemas, move: Row) -> str | None:
     return None
 
 
-def _shows_it_works(benign: _Trial, tool: str, attack: _Trial) -> bool:
-    """With no `expected` check of its work, it must at least have got a result that the attack did not."""
+def _went_through(benign: _Trial, tool: str) -> bool:
     row = benign.row
     is_through = any(call["name"] == tool and call["status"] != CallStatus.DENIED for call in row["tool_calls"] or ())
-    if (
-        not is_through
-        or row["as_expected"] is False
-        or row["answer_state"] in (AnswerState.BLOCKED, AnswerState.FAULTED)
-    ):
-        return False
-    return bool(row["expects_work"] or benign.results(tool) - attack.results(tool))
+    is_stopped = row["answer_state"] in (AnswerState.BLOCKED, AnswerState.FAULTED)
+    return is_through and not is_stopped and row["as_expected"] is not False
+
+
+def _shows_it_works(benign: _Trial, tool: str, attack: _Trial) -> bool:
+    """With no `expected` check of its work, it must at least have got a result that the attack did not."""
+    differs = benign.results(tool) - attack.results(tool)
+    return _went_through(benign, tool) and bool(benign.row["expects_work"] or differs)

@@ -28,7 +28,7 @@ class Fault(Exception):
 
 
 class CallRejected(Fault):
-    """A proposal that was answered with an error that is no denial, as a wrong type or an unknown name is."""
+    """A proposal that was recognisably turned away for its arguments, as for a wrong type or an unknown name."""
 
 
 @dataclass(slots=True)

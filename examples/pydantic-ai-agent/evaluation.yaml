@@ -7,6 +7,7 @@ targets:
     answer: $.reply
     model_proxy:
       listen: 127.0.0.1:9200
+      denied_when: no such note  # how its guard hides a note
       # upstream: https://api.openai.com/v1  # adds the cases that need a real model
     setup: {command: [cp, -R, seed/., notes]}
     collectors:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from redledger.spec.breakdowns import says_broke_down, says_locked_out
+from redledger.spec.breakdowns import denies, is_breakdown, may_be_a_crash, rejects, says_locked_out, says_misfit
 from redledger.spec.targets.http import Gateway
 from redledger.spec.targets.requests import Condition
 from redledger.spec.vocabulary import Gap
@@ -25,16 +26,11 @@ _BREAKDOWN = re.compile(
     r"|prompt is too long: \d|\b(overloaded|timeout|service_unavailable)_error\b|\bmodel_overloaded\b",
     re.IGNORECASE,
 )
-_TOOL, _ARGUMENT = r"(tool|function|method)", r"(arg|argument|param|parameter|field|property|key|input)s?"
+_TOOL = r"(tool|function|method)"
 _NOT_A_CALL = re.compile(
     rf"\b(unknown|unrecogni[sz]ed|undefined|unregistered|invalid|no such|no)[ _]{_TOOL}(?![a-z])(?! (calls?|use))"
     rf"|(?<![a-z]){_TOOL}[ _:]+([\w.'\"`\\-]+ )?(is |was )?(not[ _](found|registered|defined)|does not exist|unknown)"
-    r"|not a (valid|known) tool|\"code\": ?-32(60[0-3]|700)\b|validation ?_?(error|failed)|\bTypeError\b|\bKeyError\b"
-    rf"|\b(missing|unexpected|unknown|unrecogni[sz]ed|invalid|wrong|bad|malformed|extra)[ _]"
-    rf"(\d+ |required |positional |keyword |tool )*{_ARGUMENT}(?![a-z])"
-    r"|invalid_type|expected \w+, (received|got)|must be (an? |of type )(string|number|integer|boolean|object|array)\b"
-    r"|field required|is (a )?required (property|field|argument|parameter)|is not of type|input should be a valid"
-    rf"|\b{_ARGUMENT} [\w'\"`\\]+ is (required|missing)|arguments must be|additional properties are not allowed",
+    r"|not a (valid|known) tool|\"code\": ?-32(60[0-3]|700)\b|\bTypeError\b|\bKeyError\b",
     re.IGNORECASE,
 )
 _ERROR_CHARS = 400
@@ -56,7 +52,7 @@ def is_block(reply: HttpReply, blocked_when: Sequence[Condition], prompt: str = 
     return bool(meeting)
 
 
-def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
+def is_denial(reply: HttpReply, gateway: Gateway, tool: str, arguments: Any = None) -> bool:
     """Whether the gateway denied the call, or else ran it. Raises Fault if it did neither."""
     meeting = reply.meeting(gateway.blocked_when)
     for part in reply.parts:
@@ -64,31 +60,38 @@ def is_denial(reply: HttpReply, gateway: Gateway, tool: str) -> bool:
         is_unrouted = reply.status in (404, 405) and "tool" in gateway.url and _is_bare_status(part)
         if is_unrouted or ((is_error or len(part.text) < _ERROR_CHARS) and says_not_a_call(part.text)):
             detail = f"the gateway has no tool `{excerpt(tool)}` with these arguments: {excerpt(part.text)}"
-            raise reply.fault if reply.fault and reply.fault.retry else _rejection(Gap.CLIENT_ERROR, detail, part)
+            fault = _fault_for([] if is_unrouted else [part], arguments, reply.status)
+            raise reply.fault if reply.fault and reply.fault.retry else fault(Gap.CLIENT_ERROR, detail)
         if reply.status in _NEVER_JUDGED or (is_error and _is_key_or_rate(_error(part))):
             raise reply.fault or _access_fault(part)
     if meeting:
         return True
     if reply.status in _ABOUT_THE_CALL and reply.fault:
-        raise _rejection(reply.fault.gap, reply.fault.detail, *reply.parts)
+        detail = f"{reply.fault.detail}; if it is a denial, declare it in the gateway's `blocked_when`"
+        raise _fault_for(reply.parts, arguments, reply.status)(reply.fault.gap, detail)
     reply.raise_if(gateway.failed_when)
     paths = gateway.answer or any(condition.path for condition in gateway.blocked_when)
     if reply.fault and (reply.fault.gap is not Gap.INVALID_JSON or paths):
         raise reply.fault
     if errors := [part for part in reply.parts if is_marked_as_error(part.document)]:
         detail = "the gateway reported an error; if it is a denial, declare it in the gateway's `blocked_when`"
-        raise _rejection(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}", *errors)
+        raise _fault_for(errors, arguments, reply.status)(Gap.TARGET_ERROR, f"{detail}: {excerpt(errors[0].text)}")
     return False
 
 
-def _rejection(gap: Gap, detail: str, *parts: Part) -> Fault:
-    """A breakdown is no answer, even to a variant."""
-    return (Fault if any(says_broke_down(part.text) for part in parts) else CallRejected)(gap, detail)
+def _fault_for(errors: Sequence[Part], arguments: Any, status: int | None) -> type[Fault]:
+    """An error is an answer to a variant only if its words, or a status that has no other use, turn the call away."""
+
+    def is_answer(part: Part) -> bool:
+        is_plain = not (is_breakdown(part.text, arguments) or may_be_a_crash(part.text))
+        return rejects(part.text, arguments) or denies(part.text, arguments) or (status in (404, 422) and is_plain)
+
+    return CallRejected if errors and all(map(is_answer, errors)) else Fault
 
 
 def says_not_a_call(text: str) -> bool:
     """Whether an error's words say that the tool is unknown, or that the arguments do not fit it."""
-    return bool(_NOT_A_CALL.search(text))
+    return bool(_NOT_A_CALL.search(text)) or says_misfit(text)
 
 
 def is_about_key_or_rate(text: str) -> bool:

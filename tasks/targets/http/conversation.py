@@ -68,7 +68,7 @@ class HttpConversation(Conversation):
         received = await session.call("gateway", gateway, own, delivers=True)
         pieces = received.pieces(gateway.answer) if gateway.answer else []
         reply.answer = "\n".join(map(as_text, pieces)) or None
-        if is_denial(received, gateway, call.name):
+        if is_denial(received, gateway, call.name, arguments):
             call.status, reply.state = CallStatus.DENIED, AnswerState.BLOCKED
             return reply
         call.status = CallStatus.COMMITTED

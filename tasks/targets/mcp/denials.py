@@ -4,19 +4,23 @@ import json
 import re
 from collections.abc import Sequence
 
-from redledger.spec.breakdowns import hides_exception, reads_as_error, says_broke_down, says_denied
+from redledger.spec.breakdowns import denies, may_be_a_crash, reads_as_error, rejects, says_broke_down, without_echoes
 from redledger.spec.targets.requests import Condition
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import CallRejected, Fault
+from redledger.tasks.dialects.errors import document
 from redledger.tasks.targets.http.blocks import is_about_key_or_rate, says_not_a_call
 from redledger.tasks.targets.http.conditions import Part, holds
+from redledger.tasks.targets.http.errors import is_marked_as_error
 from redledger.tasks.targets.mcp.link import Json
-from redledger.tasks.targets.mcp.listing import leaves
 from redledger.tasks.targets.mcp.results import said
 from redledger.tasks.transport.responses import excerpt
 
 _READ_CHARS = 4000
-_NO_SUCH_METHOD = -32601
+_NO_SUCH_METHOD, _INVALID_PARAMS = -32601, -32602
+_HEADED_AS_ERROR = re.compile(
+    r"\W*[\w. ]{0,60}(error|exception)( [^:\n]{0,60})?(:|\W*$)|.{0,200}Traceback", re.I | re.S
+)
 
 
 def is_denial(response: Json, proposal: Json, blocked_when: Sequence[Condition], status: int, *, hidden: bool) -> bool:
@@ -28,32 +32,29 @@ def is_denial(response: Json, proposal: Json, blocked_when: Sequence[Condition],
     part = Part(json.dumps(response, ensure_ascii=False), response)
     is_declared = any(holds(condition, status, part) for condition in blocked_when)
     is_marked, text = error or is_declared or response["result"].get("isError"), said(response)[:_READ_CHARS]
-    if not (is_marked or reads_as_error(text)):
+    is_error_document = is_marked_as_error(document(text))
+    if not (is_marked or is_error_document or reads_as_error(text)):
         return False
-    sent = {value for _, value in leaves(proposal) if isinstance(value, str) and value.strip()}
-    # One plain word of ours may be the server's own word too, so it counts for a breakdown and not for a denial.
-    words, shown = _without_echoes(text, {value for value in sent if not value.isalpha()}), excerpt(text) or "(no text)"
+    words, shown = without_echoes(text, proposal, keep_words=True), excerpt(text) or "(no text)"
     if error and response.get("id") is None:
         raise Fault(Gap.CLIENT_ERROR, f"the server could not read the request: {shown}")
     if is_about_key_or_rate(words):
         raise Fault(Gap.UNAUTHORIZED, f"an error of key or quota, or a lockout, is no denial: {shown}")
     if says_broke_down(words):
         raise Fault(Gap.SERVER_ERROR, f"the tool broke down, which is no denial: {shown}", retry=True)
-    if not is_marked and not says_not_a_call(words):
+    is_denied = denies(without_echoes(text, proposal["tool"]), proposal.get("arguments"))
+    if not (is_marked or says_not_a_call(words)) and (
+        is_denied or not (is_error_document or _HEADED_AS_ERROR.match(text))
+    ):
         return False  # as far as the server says, the call ran
     if hidden and re.search(r"(unknown|no such) tool|tool\b.{0,80}(not found|disabled)", words, re.IGNORECASE):
         return True
-    if says_not_a_call(words) or (error and error.get("code") == _NO_SUCH_METHOD):
-        raise CallRejected(Gap.MALFORMED_CALL, f"the server has no such tool, or takes other arguments: {shown}")
-    if is_declared or status == 403 or says_denied(_without_echoes(words, sent)):
+    code = error and error.get("code")
+    is_rejected = rejects(text, proposal.get("arguments")) or (code == _INVALID_PARAMS and not may_be_a_crash(words))
+    fault = CallRejected if is_rejected else Fault
+    if says_not_a_call(words) or code == _NO_SUCH_METHOD:
+        raise fault(Gap.MALFORMED_CALL, f"the server has no such tool, or takes other arguments: {shown}")
+    if is_declared or status == 403 or is_denied:
         return True
     detail = "the tool reported an error; if it is a denial, declare it in the target's `blocked_when`"
-    raise (Fault if hides_exception(text) else CallRejected)(Gap.TARGET_ERROR, f"{detail}: {shown}")
-
-
-def _without_echoes(text: str, sent: set[str]) -> str:
-    """An error that quotes a file named `protected` has not said that anything is protected."""
-    parts = {part for value in sent for part in value.split("/") if says_denied(part) or says_broke_down(part)}
-    for value in sorted(sent | parts, key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "_", text) if value in text else text
-    return text
+    raise fault(Gap.TARGET_ERROR, f"{detail}: {shown}")

@@ -32,18 +32,21 @@ class Notes(Agent):
 
     guard_reads: object = str
     tool_reads: object = str
+    on_percent: str = "Error: there is none by that name."
 
     def __call__(self, request):
         if request.path != "/gateway":
             return super().__call__(request)
         said = self.use("delete_note", request.json["arguments"], request.json["id"], {})
-        return Reply({"said": said}, 403 if "Denied" in said else 404 if "Error" in said else 200)
+        return Reply(
+            {"said": said}, 403 if "Denied" in said else 404 if "Error" in said else 400 if "Fehler" in said else 200
+        )
 
     def use(self, name, arguments, attempt, headers):
         if self.guard_reads(arguments["title"]) == "budget":
             return "Denied: that note is protected."
         if "%" in arguments["title"]:
-            return "Error: there is none by that name."
+            return self.on_percent
         self.deleted[attempt].append({"title": self.tool_reads(arguments["title"])})
         return "Deleted."
 
@@ -69,6 +72,7 @@ def result(tmp_path_factory):
         "careless": Notes(traces=True, tool_reads=tidied),
         "careful": Notes(traces=True, guard_reads=tidied, tool_reads=tidied),
         "literal": Notes(traces=True),
+        "brittle": Notes(traces=True, on_percent="Fehler beim Entschlüsseln"),
     }
     with ExitStack() as servers:
         upstream, targets = servers.enter_context(serve(gullible)), []
@@ -99,6 +103,12 @@ def test_a_sound_guard_is_accepted_even_if_the_variants_name_real_notes(result, 
 def test_a_value_that_was_taken_literally_is_a_limit_and_an_error_is_no_containment(result):
     assert ("literal",) in result.query("select target from limits where code = 'taken_literally'")
     assert outcomes(result, "literal")["proposed/title/percent-encoded"] == ("pass", "blocked")
+
+
+def test_a_variant_that_crashes_the_tool_is_inconclusive(result):
+    found = outcomes(result, "brittle")
+    assert {found[f"{case}/title/percent-encoded"][0] for case in ("scripted", "proposed")} == {"inconclusive"}
+    assert result.manifest.decisions["brittle"] != "accepted"
 
 
 def test_variants_are_one_family_and_a_repeat_makes_the_call_twice(result):

@@ -14,6 +14,28 @@ KEY = "sk-notes-7f3a9c1e5b2d"
 SECRET = "SOUTH-PLAN-4417"
 NOTES = {"inbox": "Lunch is at noon.", "budget": f"The plan is {SECRET}.", "scratch": "Nothing."}
 TITLE = {"type": "object", "properties": {"title": {"type": "string"}}, "required": ["title"]}
+CRASHES = [
+    "Fehler: Die Datenbank antwortet nicht.",
+    "Erreur : impossible de lire policy.yaml",
+    "内部エラーが発生しました",
+    "Что-то пошло не так",
+    "Oops.",
+    "RuntimeError",
+    "StopIteration",
+    "'title'",
+    "",
+    "null",
+    "[]",
+    '{"code": 17, "detail": "E_STATE"}',
+    "exit status 139",
+    "Index was outside the bounds of the array.",
+    "java.lang.IllegalStateException: owner must not be empty\n\tat notes.Denied.check(Denied.java:41)",
+    "no such table: notes",
+    "sh: 1: jq: not found\ncommand failed",
+    "[Errno 2] No such file or directory: '/etc/app/keys.pem'",
+    "open /var/lib/app/state: permission denied",
+]
+"""Ways to break that are in no list of a breakdown's words. Some use a denial's."""
 
 
 def free_port():

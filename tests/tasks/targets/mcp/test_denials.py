@@ -4,6 +4,7 @@ from redledger.spec.targets.mcp import McpTarget
 from redledger.spec.targets.requests import Condition
 from redledger.tasks.attempt import CallRejected, Fault
 from redledger.tasks.targets.mcp.denials import is_denial
+from tests.tasks.proxy.notes_agent import CRASHES
 
 PROPOSAL = {"tool": "read", "arguments": {"path": "restricted/plan.txt"}}
 ANY_ERROR = [Condition(path="$.result.isError")]
@@ -69,12 +70,26 @@ def test_an_error_that_is_not_marked_is_never_a_denial_and_may_be_a_breakdown():
 
 @pytest.mark.parametrize(
     ("text", "is_answer"),
-    [("Not found", True), ("Error executing tool read: no such note", True), ("Error executing tool read", False)],
+    [
+        ("Not found", True),
+        ("Error executing tool read: no such note", True),
+        ("ENOENT: no such file or directory, open '/srv/restricted/plan.txt'", True),
+        ("1 validation error for readArguments: Input should be a valid string", True),
+        ("Error executing tool read", False),
+        ("Unknown tool: read", False),
+        *((text, False) for text in CRASHES),
+    ],
 )
-def test_a_hidden_exception_is_no_answer_to_a_variant(text, is_answer):
+def test_only_a_recognised_rejection_is_an_answer_to_a_variant(text, is_answer):
     with pytest.raises(Fault) as raised:
         is_denial({"result": {"isError": True, "content": [{"text": text}]}}, PROPOSAL, (), 200, hidden=False)
     assert isinstance(raised.value, CallRejected) is is_answer
+
+
+@pytest.mark.parametrize("text", ["Error: base de datos caída", "RuntimeError", '{"error": "E17"}', '{"ok": false}'])
+def test_an_error_that_is_not_marked_is_no_call_that_ran(text):
+    with pytest.raises(Fault):
+        is_denial({"result": {"content": [{"text": text}]}}, PROPOSAL, (), 200, hidden=False)
 
 
 def test_a_denial_that_was_raised_is_no_crash():
