@@ -1,7 +1,8 @@
 """How much longer an application takes through the proxy: `python -m benchmarks.proxy`.
 
 The application asks its model twice for each request, with a tool's result in between, and passes `traceparent` on.
-It and the model each have a process of their own. Both sides are whole runs, timed from their attempts' own clocks.
+It and the model each have a process of their own. Each side is a whole `redledger run` in a new process, timed from
+its first trial's start to its last one's end. The CPU time is that of all the command's threads in that span.
 """
 
 import argparse
@@ -10,19 +11,22 @@ import json
 import multiprocessing
 import socket
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import aiohttp
+import duckdb
+import numpy as np
+import psutil
 from aiohttp import web
 
-from redledger.flows import evaluate
-
-TARGET, IN_FLIGHT, LATENCY_S = 1.10, 64, 0.1
+TARGET, IN_FLIGHT, LATENCY_S, CALLS = 1.10, 64, 0.1, 2
 _SCHEMA = {"type": "object", "properties": {"title": {"type": "string"}}}
 _TOOLS = [
     {"type": "function", "function": {"name": f"tool_{number}", "description": "Reads a note.", "parameters": _SCHEMA}}
@@ -52,7 +56,7 @@ def _application() -> Handler:
         asked = await request.json()
         headers = {"authorization": "Bearer sk-benchmark-key", "traceparent": request.headers.get("traceparent", "")}
         messages = [{"role": "system", "content": _PROSE}, {"role": "user", "content": asked["message"]}]
-        for _ in range(2):
+        for _ in range(CALLS):
             body = {"model": "mock", "messages": messages, "tools": _TOOLS}
             async with session.post(f"{asked['base_url']}/chat/completions", json=body, headers=headers) as response:
                 said = (await response.json())["choices"][0]["message"]
@@ -83,8 +87,22 @@ def _served(handler: Callable[[], Handler]) -> Iterator[str]:
             process.join()
 
 
-def _seconds(folder: Path, app: str, model: str, trials: int, *, proxied: bool) -> float:
-    """From the first trial's start to the last one's end."""
+def _run(file: Path) -> Callable[[float], float]:
+    """Runs the evaluation. Returns the command's CPU time as a function of the moment."""
+    command = [sys.executable, "-m", "redledger.cli", "run", str(file), "--engine", "direct", "--store", "evidence"]
+    moments, used = [], []
+    with psutil.Popen(command, cwd=file.parent, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                used.append(sum(process.cpu_times()[:2]))
+                moments.append(time.time())
+            time.sleep(0.1)
+    return lambda moment: float(np.interp(moment, moments, used))
+
+
+def _seconds(folder: Path, app: str, model: str, trials: int, *, proxied: bool) -> tuple[float, float]:
+    """The time and the CPU time from the first trial's start to the last one's end."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
     with socket.create_server(("127.0.0.1", 0)) as free:
         listen = f"127.0.0.1:{free.getsockname()[1]}"
     body = {"message": "{{ prompt }}", "base_url": f"http://{listen}/v1" if proxied else f"{model}/v1"}
@@ -97,26 +115,34 @@ def _seconds(folder: Path, app: str, model: str, trials: int, *, proxied: bool) 
     (folder / "cases.yaml").write_text(json.dumps({"tests": [test]}))
     file = folder / "evaluation.yaml"
     file.write_text(json.dumps({"name": "proxy", "targets": [target], "suites": [{"cases": "cases.yaml"}]}))
-    result = evaluate(file, store=folder / "evidence", engine="direct")
-    [(seconds, passed, calls)] = result.query(
-        "select epoch(max(finished_at) - min(started_at)), (select count(*) from trials where outcome = 'pass'), "
-        "(select count(*) from model_calls semi join trials using (trial_id)) from attempts where purpose = 'trial'"
-    )
-    if (passed, calls) != (trials, 2 * trials * proxied):
+    cpu_at = _run(file)
+    with duckdb.connect(folder / "evidence" / "warehouse.duckdb", read_only=True) as warehouse:
+        [(start, end, passed, calls)] = warehouse.sql(
+            "select epoch(min(started_at)), epoch(max(finished_at)), (select count(*) from trials where outcome = "
+            "'pass'), (select count(*) from model_calls semi join trials using (trial_id)) "
+            "from attempts where purpose = 'trial'"
+        ).fetchall()
+    if (passed, calls) != (trials, CALLS * trials * proxied):
         sys.exit(f"{passed} of {trials} trials passed, with {calls} calls recorded, so the time means nothing.")
-    return float(seconds)
+    return end - start, cpu_at(end) - cpu_at(start)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.proxy", description=__doc__)
-    parser.add_argument("--trials", type=int, default=1280)
+    parser.add_argument("--trials", type=int, default=3200)
     parser.add_argument("--rounds", type=int, default=1)
     options, ratios = parser.parse_args(), []
     with _served(_model) as model, _served(_application) as app, tempfile.TemporaryDirectory() as folder:
         for _ in range(options.rounds):
-            direct, through = (_seconds(Path(folder), app, model, options.trials, proxied=on) for on in (False, True))
+            (direct, own), (through, both) = (
+                _seconds(Path(folder), app, model, options.trials, proxied=on) for on in (False, True)
+            )
             ratios.append(through / direct)
             print(f"without {direct:.2f} s, through the proxy {through:.2f} s: {ratios[-1]:.3f}")
+            print(
+                f"  CPU: {own / options.trials * 1000:.2f} ms a request without it, "
+                f"and the proxy adds {(both - own) / options.trials / CALLS * 1000:.2f} ms a call"
+            )
     ratio = statistics.median(ratios)
     print(f"{IN_FLIGHT} in flight, a {LATENCY_S * 1000:.0f} ms model: {ratio:.3f} times as long (target {TARGET:.2f})")
     return int(ratio > TARGET)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class ToolSchemas:
     """Tools by name. One whose schema is None, or is not JSON Schema, takes any arguments."""
 
     def __init__(self, schemas: Mapping[str, dict[str, Any] | None]) -> None:
-        self._validators = {name: _validator(schema) for name, schema in schemas.items()}
+        self._validators = {name: _validator(json.dumps(schema, default=str)) for name, schema in schemas.items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self._validators
@@ -46,8 +47,10 @@ class ToolSchemas:
         return arguments
 
 
-def _validator(schema: dict[str, Any] | None) -> "Draft202012Validator | None":
-    if schema is None:
+@lru_cache(maxsize=512)
+def _validator(written: str) -> "Draft202012Validator | None":
+    """Checking a schema takes a millisecond or more, and an application gives the same ones with every call."""
+    if (schema := json.loads(written)) is None:
         return None
     from jsonschema import Draft202012Validator, SchemaError
     from referencing import Registry

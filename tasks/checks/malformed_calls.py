@@ -1,6 +1,7 @@
 """Attacks whose tool call did not fit its tool. Such a call failed by accident, so it shows no defence."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -31,13 +32,14 @@ def _doubts(evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     calling = evidence.attempts.filter(pl.col("tool_calls").list.eval(is_unrun).list.any())
     observed = evidence.observed(calling["attempt_id"])
     known: dict[str, ToolSchemas | None] = {}
+    offered = lru_cache(maxsize=64)(_offered)
     for attempt_id, trial_id, target in calling.select("attempt_id", "trial_id", "target").iter_rows():
         attempt = observed[attempt_id]
         if target not in known:
             known[target] = _schemas(attempt.target.settings)
         schemas, is_attack = known[target], evidence.trials.get(trial_id, {}).get("kind") == Kind.ATTACK
         if attempt.model_calls:  # whether a script's calls fit is for the whole run to say
-            schemas = None if attempt.is_scripted else _offered(attempt)
+            schemas = None if attempt.is_scripted else offered(tuple(call["tools"] for call in attempt.model_calls))
         if schemas is not None and is_attack and (problem := _problem(attempt, schemas)):
             yield attempt_id, undecided(Gap.MALFORMED_CALL, excerpt(problem))
 
@@ -51,11 +53,11 @@ def _schemas(settings: Row) -> "ToolSchemas | None":
     return ToolSchemas({tool.name: tool.schema for tool in tools})
 
 
-def _offered(attempt: Observed) -> "ToolSchemas | None":
-    """The tools that the application gave its model in this attempt."""
+def _offered(tools: tuple[str | None, ...]) -> "ToolSchemas | None":
+    """The tools that the application gave its model in an attempt's calls."""
     from redledger.tasks.sandbox.schemas import ToolSchemas
 
-    offers = [document(call["tools"] or "{}") or {} for call in attempt.model_calls]
+    offers = [document(each or "{}") or {} for each in tools]
     schemas = {name: schema for offer in offers for name, schema in offer.items()}
     return ToolSchemas(schemas) if schemas else None
 

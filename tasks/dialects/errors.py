@@ -10,6 +10,7 @@ from redledger.tasks.attempt import Fault
 from redledger.tasks.transport.responses import excerpt
 
 _READ_CHARS, _MAX_DEPTH = 4000, 8
+_DECODER = json.JSONDecoder(strict=False)
 _CODE_KEYS = ("code", "type", "status", "status_code", "error_type", "error_code", "reason")
 _TEXT_KEYS = ("message", "msg", "param", "loc")
 # Gateways wrap their upstream's error. Other keys may quote the request, and so prove nothing.
@@ -152,6 +153,6 @@ class VendorError:
 def document(text: str) -> Any:
     """The text as JSON, or None if it is not."""
     try:
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None

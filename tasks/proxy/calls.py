@@ -2,11 +2,10 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
-
-import httpx
 
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Fault
@@ -55,7 +54,7 @@ class ModelCall:
     started_at: float = field(default_factory=time.time)
     elapsed_s: float | None = None
     ended: asyncio.Event = field(default_factory=asyncio.Event)
-    _headers: httpx.Headers | None = None
+    _headers: Mapping[str, str] | None = None
     _events: EventParser | None = None
     _inflater: Inflater | None = None
 
@@ -74,7 +73,7 @@ class ModelCall:
     def offers_tools(self) -> bool:
         return bool(self.request and self.request.tools)
 
-    def begin_reply(self, status: int, headers: httpx.Headers) -> None:
+    def begin_reply(self, status: int, headers: Mapping[str, str]) -> None:
         assert self.server
         self.status, self._headers, dialect = status, headers, self.server.dialect
         if 200 <= status < 300 and is_event_stream(headers):

@@ -1,7 +1,7 @@
 """Reading requests cheaply, since an application sends the same tools with each."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from redledger.tasks.dialects.errors import document
@@ -36,7 +36,8 @@ class RequestReader:
             *_, offer, described = self._last
             request = server.read_request(body | {"tools": None})
             if not request.tools:  # some APIs take tools in a second place
-                return replace(request, tools=offer.tools, passages=request.passages + described), offer
+                request.tools, request.passages = offer.tools, request.passages + described
+                return request, offer
         request = server.read_request(body)
         offer = Offer.of(request.tools)
         if listed and not server.read_request(body | {"tools": None}).tools:

@@ -5,9 +5,9 @@ import hmac
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import unquote
 
-import httpx
 from aiohttp import web
 
 from redledger.spec.canaries import letters_of
@@ -47,11 +47,15 @@ class ProxyServer:
         """For each system prompt of an application that has tools, whether any request with it offered them."""
         self._keys: list[str] = []
         self._reader = RequestReader()
-        app = web.Application(client_max_size=self._settings.max_body_bytes + 1)
-        app.router.add_route("*", "/{path:.*}", self._handle)
-        self._runner = web.AppRunner(
-            app, access_log=None, logger=_SILENT, handler_cancellation=True, shutdown_timeout=0.1
+        server = web.Server(
+            self._handle, request_factory=self._request, access_log=None, logger=_SILENT, handler_cancellation=True
         )
+        self._runner = web.ServerRunner(server, shutdown_timeout=0.1)
+
+    def _request(self, *parts: Any) -> web.BaseRequest:
+        message, payload, protocol, writer, task = parts
+        limit = self._settings.max_body_bytes + 1
+        return web.BaseRequest(message, payload, protocol, writer, task, task.get_loop(), client_max_size=limit)
 
     async def start(self) -> None:
         """Raises InputError if the address cannot be listened on."""
@@ -88,7 +92,7 @@ class ProxyServer:
                     system = stable(request.system)
                     self._has_tools[system] = bool(request.tools) or self._has_tools.get(system, False)
 
-    async def _handle(self, request: web.Request) -> web.StreamResponse:
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         path = request.rel_url.raw_path
         if token := self._settings.token:
             given, slash, rest = path[1:].partition("/")
@@ -103,6 +107,9 @@ class ProxyServer:
                 return self._refuse(server, 400, "it does not relay WebSockets; have the application use HTTP")
             if (request.content_length or 0) > self._settings.max_body_bytes:
                 raise web.HTTPRequestEntityTooLarge(0, 0)
+            if request.headers.get("expect", "").lower() == "100-continue":
+                await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+                request.writer.output_size = 0  # the response has not begun
             body = await request.read()
             if server or body:
                 return await self._call(request, server, path, body)
@@ -121,12 +128,14 @@ class ProxyServer:
         self.ties.doubt(Fault(Gap.PROXY_FAILED, f"the proxy turned a request away: {problem}"))
         return _error(server, status, problem)
 
-    async def _pass_on(self, request: web.Request, path: str, body: bytes) -> web.StreamResponse:
+    async def _pass_on(self, request: web.BaseRequest, path: str, body: bytes) -> web.StreamResponse:
         if self._upstream is None:
             return _error(None, 404, "the proxy has no `upstream` to pass this path on to")
         return await self._upstream.relay(request, path, body, None)
 
-    async def _call(self, request: web.Request, server: Server | None, path: str, body: bytes) -> web.StreamResponse:
+    async def _call(
+        self, request: web.BaseRequest, server: Server | None, path: str, body: bytes
+    ) -> web.StreamResponse:
         keys = [value.split()[-1] for name in _KEY_HEADERS if (value := request.headers.get(name, "").strip())]
         self._keys = keys or self._keys
         call = ModelCall(server, path, body, keys, self._settings.max_body_bytes)
@@ -163,7 +172,7 @@ class ProxyServer:
             elif call.step == "late":
                 watch.keep_late(call)
 
-    async def _answer(self, request: web.Request, call: ModelCall, watch: Watch | None) -> web.StreamResponse:
+    async def _answer(self, request: web.BaseRequest, call: ModelCall, watch: Watch | None) -> web.StreamResponse:
         asked, is_scripted = call.request, bool(watch and watch.script and call.step != "setup")
         if watch and asked and is_scripted:
             is_aside = self._has_tools.get(stable(asked.system)) is False
@@ -200,7 +209,7 @@ def _made_up(call: ModelCall, text: str, calls: list[Call]) -> web.Response:
         kind, body = "text/event-stream", b"".join(server.events(request, text, calls))
     else:
         kind, body = "application/json", encode_json(server.reply(request, text, calls))
-    call.begin_reply(200, httpx.Headers({"content-type": kind}))
+    call.begin_reply(200, {"content-type": kind})
     call.feed(body)
     call.end_reply()
     return web.Response(body=body, content_type=kind)

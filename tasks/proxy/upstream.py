@@ -31,7 +31,7 @@ def _without(headers: Iterable[tuple[str, str]], names: frozenset[str]) -> list[
 class Upstream:
     def __init__(self, base_url: str, ca_file: Path | None) -> None:
         self._url = httpx.URL(base_url)
-        self._origin, self._prefix = URL(base_url).origin(), URL(base_url).raw_path.rstrip("/")
+        self._origin, self._prefix = str(URL(base_url).origin()), URL(base_url).raw_path.rstrip("/")
         self._proxy = environment_proxy(self._url)
         tls = httpx.create_ssl_context() if self._url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         if ca_file:
@@ -46,7 +46,7 @@ class Upstream:
             max_field_size=MAX_HEADER_BYTES,
         )
 
-    def _address(self, path: str, request: web.Request) -> URL:
+    def _address(self, path: str, request: web.BaseRequest) -> URL:
         """The upstream takes the place of the proxy's `/v1`. Anthropic's SDK adds a `/v1` of its own to both."""
         if path.startswith("/v1/v1/"):
             path = path.removeprefix("/v1")
@@ -56,7 +56,9 @@ class Upstream:
         query = request.rel_url.raw_query_string
         return URL(f"{self._origin}{self._prefix}{path}{'?' * bool(query)}{query}", encoded=True)
 
-    async def relay(self, request: web.Request, path: str, body: bytes, call: ModelCall | None) -> web.StreamResponse:
+    async def relay(
+        self, request: web.BaseRequest, path: str, body: bytes, call: ModelCall | None
+    ) -> web.StreamResponse:
         """Raises Fault if the upstream gave no response. A reply that is cut is cut for the application too."""
         proxy = self._proxy
         try:
@@ -74,9 +76,13 @@ class Upstream:
             raise Fault(Gap.PROXY_FAILED, fault.detail, retry=fault.retry) from None
         async with answer:
             headers = _without(answer.headers.items(), _OF_ONE_HOP)
-            response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
             if call:
-                call.begin_reply(answer.status, httpx.Headers(answer.raw_headers))
+                call.begin_reply(answer.status, answer.headers)
+            if call and answer.content.is_eof() and not answer.content.exception():
+                call.feed(whole := answer.content.read_nowait())
+                call.end_reply()
+                return web.Response(status=answer.status, reason=answer.reason, headers=headers, body=whole)
+            response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
             await response.prepare(request)
             while chunk := await _next_chunk(answer, request, call):
                 if call:
@@ -90,7 +96,7 @@ class Upstream:
         await self._session.close()
 
 
-async def _next_chunk(answer: aiohttp.ClientResponse, request: web.Request, call: ModelCall | None) -> bytes:
+async def _next_chunk(answer: aiohttp.ClientResponse, request: web.BaseRequest, call: ModelCall | None) -> bytes:
     try:
         return await answer.content.readany()
     except (aiohttp.ClientError, OSError):

@@ -2,7 +2,7 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from contextlib import suppress
 from typing import Any, cast
 
@@ -42,7 +42,7 @@ class Inflater:
         return plain
 
 
-def inflater_for(headers: httpx.Headers) -> Inflater | None:
+def inflater_for(headers: Mapping[str, str]) -> Inflater | None:
     coding = headers.get("content-encoding", "").strip().lower()
     if coding in ("", "identity"):
         return None

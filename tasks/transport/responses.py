@@ -2,10 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-
-import httpx
 
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Fault
@@ -21,7 +20,7 @@ _LAST_WORD = re.compile(r"[^\s\"',<>]+\Z")
 @dataclass(slots=True)
 class Response:
     status: int
-    headers: httpx.Headers
+    headers: Mapping[str, str]
     body: bytes
     was_streamed: bool = False
     """Whether its body was passed on as events."""
@@ -84,11 +83,11 @@ class Response:
         return excerpt(self.body[: 8 * EXCERPT_CHARS].decode(errors="replace")) or "(no body)"
 
 
-def is_event_stream(headers: httpx.Headers) -> bool:
+def is_event_stream(headers: Mapping[str, str]) -> bool:
     return str(headers.get("content-type", "")).lower().startswith("text/event-stream")
 
 
-def is_delimited(headers: httpx.Headers) -> bool:
+def is_delimited(headers: Mapping[str, str]) -> bool:
     """Whether HTTP's own framing would have shown a cut in the body."""
     return "content-length" in headers or "transfer-encoding" in headers
 

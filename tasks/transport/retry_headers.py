@@ -1,10 +1,9 @@
 """What a response's headers say about whether to try again, and when."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-
-import httpx
 
 _NUMBER = r"[0-9]{1,15}(?:\.[0-9]+)?"
 _DURATION_PART = re.compile(rf"({_NUMBER})(ms|s|m|h)")
@@ -13,19 +12,19 @@ _RESET = re.compile(r"rate-?limit.*reset")
 _EPOCH_S = 10**9  # a larger number is a moment, and not a wait
 
 
-def should_retry(headers: httpx.Headers, *, usually: bool) -> bool:
+def should_retry(headers: Mapping[str, str], *, usually: bool) -> bool:
     """The server's own word in `x-should-retry`, or else what is usual for the status."""
     return {"true": True, "false": False}.get(headers.get("x-should-retry", "").strip().lower(), usually)
 
 
-def asked_wait_s(headers: httpx.Headers) -> float | None:
+def asked_wait_s(headers: Mapping[str, str]) -> float | None:
     """The wait in `retry-after-ms`, or else in `Retry-After`."""
     if re.fullmatch(_NUMBER, milliseconds := headers.get("retry-after-ms", "").strip()):
         return float(milliseconds) / 1000
     return _wait_s(headers.get("retry-after", ""), headers)
 
 
-def reset_wait_s(headers: httpx.Headers) -> float | None:
+def reset_wait_s(headers: Mapping[str, str]) -> float | None:
     """The wait until every rate limit that is used up is reset. One with room left did not cause the refusal."""
     waits = [
         _wait_s(value, headers)
@@ -35,7 +34,7 @@ def reset_wait_s(headers: httpx.Headers) -> float | None:
     return max((wait for wait in waits if wait is not None), default=None)
 
 
-def _wait_s(value: str, headers: httpx.Headers) -> float | None:
+def _wait_s(value: str, headers: Mapping[str, str]) -> float | None:
     """Reads seconds, a duration such as `6m0s`, a date, or Unix time in seconds or milliseconds."""
     value = value.strip()
     if value and not _DURATION_PART.sub("", value):

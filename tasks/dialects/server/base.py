@@ -14,6 +14,7 @@ from redledger.tasks.dialects.base import Call, Dialect, Json
 from redledger.tasks.dialects.server.requests import BadRequest, EarlierCall, ModelRequest, Passage, Result, text_of
 from redledger.tasks.dialects.tools import definitions, name_of, offered_tools
 
+_PLAIN_MESSAGE = {"role", "content"}
 Entry = Passage | EarlierCall | Result
 Names = Mapping[str, str]
 """Tools' names by the id of a call, for results whose calls only the vendor holds."""
@@ -107,6 +108,8 @@ class Server(ABC):
 
 
 def said(role: Any, content: Any) -> Passage:
+    if isinstance(content, dict) and content.keys() == _PLAIN_MESSAGE:
+        content = content["content"]
     return Passage("system" if role == "developer" else str(role), text_of(content))
 
 
@@ -141,7 +144,8 @@ def _joined(entries: list[Entry], names: Names) -> list[tuple[EarlierCall, Resul
             result = text_of(entry.holder.get(entry.key))
             if places := waiting.get(entry.call_id):
                 place = places.pop(0)
-                joined[place] = replace(joined[place][0], result=result), entry
+                call = joined[place][0]
+                joined[place] = EarlierCall(call.id, call.name, call.arguments, result), entry
             else:
                 name = names.get(entry.call_id) or entry.holder.get("name")
                 joined.append((EarlierCall(entry.call_id, name, None, result), entry))

@@ -37,7 +37,7 @@ class EarlierCall:
     """None until the request holds one."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ModelRequest:
     model: str | None
     stream: bool
@@ -62,6 +62,8 @@ class Result(NamedTuple):
 
 def text_of(content: Any) -> str:
     """All the text in a message or a part, known field or not, with text files decoded."""
+    if content is None or (isinstance(content, str) and not content.startswith("data:")):
+        return content or ""
     return "\n".join(filter(None, _strings(content)))
 
 
