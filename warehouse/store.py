@@ -3,8 +3,8 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from redledger.spec.errors import StoreError
 from redledger.warehouse.location import local_folder
 from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION, Manifest, RunStatus
 from redledger.warehouse.schemas import SCHEMAS, Table
+
+Rows = pa.Table | Sequence[Mapping[str, Any]]
 
 WHOLE = "all"
 """The part of a table that is not split into batches."""
@@ -152,16 +154,29 @@ class Run:
         parts = [read_part(pq.ParquetFile(file), table, wanted) for file in self.files(table, batch)]
         return pa.concat_tables(parts) if parts else SCHEMAS[table].empty_table().select(wanted)
 
-    def write(self, table: Table, part: str, rows: pa.Table | Sequence[Mapping[str, Any]]) -> Path:
+    def write(self, table: Table, part: str, rows: Rows) -> Path:
         """Writes one part, whole or not at all."""
-        schema = SCHEMAS[table]
-        data = rows.select(schema.names).cast(schema) if isinstance(rows, pa.Table) else to_arrow(table, rows)
-        path = self.path / table / f"{part}.parquet"
-        short = [name for name in schema.names if data[name].nbytes <= _SHORT_BYTES * len(data)]
-        group_rows = 1 + len(data) * ROW_GROUP_BYTES // (data.nbytes + 1)
-        with replacing(path) as scratch:
-            pq.write_table(data, scratch, group_rows, use_dictionary=short, write_statistics=short, compression="zstd")
-        return path
+        with self.appending(table, part) as append:
+            append(rows)
+        return self.path / table / f"{part}.parquet"
+
+    @contextmanager
+    def appending(self, table: Table, part: str) -> Iterator[Callable[[Rows], None]]:
+        """As `write`, for rows that come in one or more lots. The part exists once the block has ended."""
+        schema, writer = SCHEMAS[table], None
+
+        def append(rows: Rows) -> None:
+            nonlocal writer
+            data = rows.select(schema.names).cast(schema) if isinstance(rows, pa.Table) else to_arrow(table, rows)
+            if writer is None:
+                short = [name for name in schema.names if data[name].nbytes <= _SHORT_BYTES * len(data)]
+                writer = stack.enter_context(
+                    pq.ParquetWriter(scratch, schema, use_dictionary=short, write_statistics=short, compression="zstd")
+                )
+            writer.write_table(data, 1 + len(data) * ROW_GROUP_BYTES // (data.nbytes + 1))
+
+        with replacing(self.path / table / f"{part}.parquet") as scratch, ExitStack() as stack:
+            yield append
 
 
 @dataclass(frozen=True)

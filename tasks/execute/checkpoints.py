@@ -1,12 +1,11 @@
 """Journalling what a slow attempt has shown so far, or a kill would lose a leak that had already reached us."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from redledger.spec.errors import StoreError
 from redledger.tasks.attempt import Attempt
-from redledger.tasks.execute.journal import Entry, Row, Unrecorded
+from redledger.tasks.execute.delivery import Delivery
 
 _EVERY_S = 0.9
 
@@ -18,33 +17,27 @@ def saw_something(attempt: Attempt) -> bool:
     return any((*texts, *bodies, attempt.watch and attempt.watch.calls, reply.tool_calls, *attempt.effects.values()))
 
 
-@contextmanager
-def checkpoints(attempt: Attempt, journal: Unrecorded, as_interrupted: Callable[[], Row]) -> Iterator[None]:
-    """Notes `as_interrupted()`, the attempt's rows of each table, within a second of each change."""
-    loop = asyncio.get_running_loop()
-    timer: asyncio.TimerHandle
+class Checkpoints:
+    """While its block runs, journals the attempt's rows within a second of each change."""
 
-    def note(earlier: str) -> None:
-        nonlocal timer
+    def __init__(self, delivery: Delivery) -> None:
+        self._delivery, self._noted = delivery, ""
+
+    def __enter__(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(_EVERY_S, self._note)
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+
+    def _note(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(_EVERY_S, self._note)
+        if not saw_something(attempt := self._delivery.attempt):
+            return
         sizes = [len(exchange.response_body) for exchange in attempt.case_exchanges]
         if attempt.watch:
             sizes += [1 + len(call.response_body) for call in attempt.watch.calls]
         state = repr((list(filter(None, sizes)), attempt.reply, attempt.fragment, attempt.effects))
-        timer = loop.call_later(_EVERY_S, note, state)
-        if state != earlier and saw_something(attempt):
+        if state != self._noted:
+            self._noted = state
             with suppress(StoreError, asyncio.CancelledError):  # the attempt's next write raises it
-                journal.write(attempt.id, seen=as_interrupted())
-
-    timer = loop.call_later(_EVERY_S, note, "")
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
-def restore(entry: Entry, journal: Unrecorded, *, collected: bool) -> None:
-    """Makes the last checkpoint the record of an attempt that was killed before its reply was journalled."""
-    if "answer_state" not in entry.row and (seen := entry.notes.get("seen")):
-        entry.row |= seen["row"]
-        entry.exchanges += seen.get("exchanges", ())
-        journal.write(entry.row["attempt_id"], **seen | {"row": entry.row}, collected=collected)
+                self._delivery.write_checkpoint()

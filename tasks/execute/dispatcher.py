@@ -2,20 +2,20 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
-from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from redledger.spec.errors import StoreError
 from redledger.spec.loading import Loaded
 from redledger.spec.targets import TargetSettings
 from redledger.tasks.execute import parts
 from redledger.tasks.execute.attempt_runner import AttemptRunner
-from redledger.tasks.execute.background import POLL_S, BackgroundLoop
+from redledger.tasks.execute.background import BackgroundLoop
+from redledger.tasks.execute.batch_journals import BatchJournals
 from redledger.tasks.execute.budget import SharedBudget
 from redledger.tasks.execute.closing import ClosingTrials
 from redledger.tasks.execute.jobs import (
@@ -27,7 +27,7 @@ from redledger.tasks.execute.jobs import (
     trial_jobs,
     verifying_jobs,
 )
-from redledger.tasks.execute.journal import Journal, folder, replay, writing
+from redledger.tasks.execute.journal import Journal, writing
 from redledger.tasks.execute.last_reading import LastReading
 from redledger.tasks.execute.limiter import slots, window
 from redledger.tasks.execute.live import Sender
@@ -36,7 +36,6 @@ from redledger.warehouse.health import outage_trials, unconfirmed_blocks
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
-T = TypeVar("T")
 _TICK_S = 0.5
 
 
@@ -66,6 +65,7 @@ class Dispatcher:
         reserved = sum(2 * len(verifying_jobs(target, "first")) for target in evaluation.targets)
         self._budget = SharedBudget(self._run, evaluation.budget, reserved)
         self._loop = BackgroundLoop()
+        self._journals = BatchJournals(self._run, self._loop)
         self._ticker.start()
         return self
 
@@ -112,7 +112,7 @@ class Dispatcher:
         gained = {batch for batch in closing.batches if self._send(batch, closing.trials.__contains__)}
         reading.wait(closing.all_batches)
         self._send_last_checks(settings, jobs + closing.repeats_owed())
-        with self._holding(parts.loose_batch(prefix)):
+        with self._journals.holding(parts.loose_batch(prefix)):
             if runner.sources:
                 gained |= reading.read_all(closing.all_batches, partial(self._jobs, settings))
             if calls := self._loop.run(runner.last_calls):
@@ -131,7 +131,7 @@ class Dispatcher:
     def live(self, batch: str) -> Iterator[Sender]:
         """Sends trials that are chosen one by one, each already in the batch's plan. Call `send` first."""
         scheduler = self._scheduler(self._loaded.evaluation.target(self._batches[batch]))
-        with self._holding(batch):
+        with self._journals.holding(batch):
             path = parts.next_journal(self._run, batch)
             with closing(Journal(self._run, path)) as journal:
                 yield Sender(self._loaded, self._loop, scheduler, batch, journal)
@@ -146,7 +146,7 @@ class Dispatcher:
 
     def _send_checks(self, target: TargetSettings, batch: str, jobs: list[Job]) -> None:
         scheduler = self._scheduler(target)
-        with self._holding(batch):
+        with self._journals.holding(batch):
             self._recover(scheduler, batch)
             earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
 
@@ -154,7 +154,7 @@ class Dispatcher:
                 for job in jobs:
                     await scheduler.verify(job, earlier.get(job.trial_id, 0), journal, target.retries)
 
-            self._journalled(path, work)
+            self._journals.record(path, work)
             parts.store(self._run, path)
         self._budget.exchange()
 
@@ -164,7 +164,7 @@ class Dispatcher:
         if self._share > slots(target):
             raise ValueError(f"{self._share} dispatchers cannot share the {slots(target)} slots of `{target.name}`")
         scheduler = self._scheduler(target)
-        with self._holding(batch):
+        with self._journals.holding(batch):
             self._recover(scheduler, batch)
             if finished := parts.final_trials(self._run, batch):
                 finished -= self._unconfirmed(target.name)
@@ -173,7 +173,7 @@ class Dispatcher:
                 job for job in trial_jobs(self._run, batch) if is_due(job.trial_id) and job.trial_id not in finished
             ]:
                 earlier, path = parts.last_attempts(self._run, batch), parts.next_journal(self._run, batch)
-                owed = self._journalled(path, lambda journal: scheduler.send(batch, jobs, earlier, journal))
+                owed = self._journals.record(path, lambda journal: scheduler.send(batch, jobs, earlier, journal))
                 parts.store(self._run, path, owed)
                 if owed:
                     self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
@@ -198,71 +198,22 @@ class Dispatcher:
             if target.name not in self._recovered:
                 for path in parts.journals(self._run, f"{self._prefixes[target.name]}-*"):
                     batch = path.name.partition(".")[0]
-                    with writing(self._run), suppress(Timeout), self._lock(batch).acquire(blocking=False):
+                    with writing(self._run), suppress(Timeout), self._journals.lock(batch).acquire(blocking=False):
                         self._recover(self._schedulers[target.name], batch)
                 self._schedulers[target.name].runner.sources.recall(self._run, self._prefixes[target.name])
                 self._recovered.add(target.name)
         return self._schedulers[target.name]
 
-    def _lock(self, batch: str) -> FileLock:
-        return FileLock(folder(self._run) / f"{batch}.lock")
-
-    @contextmanager
-    def _holding(self, batch: str) -> Iterator[None]:
-        """Waits for any other holder, whose finished trials are then skipped."""
-        lock = self._lock(batch)
-        with writing(self._run):
-            while not lock.is_locked:
-                self._loop.check()
-                with suppress(Timeout):
-                    lock.acquire(timeout=POLL_S)
-            try:
-                yield
-            finally:
-                lock.release()
-
     def _recover(self, scheduler: TargetScheduler, batch: str) -> None:
-        for path in parts.journals(self._run, batch):
-            entries = [] if parts.is_stored(self._run, path) else replay(path)
-            if unfinished := [entry for entry in entries if not entry.notes.get("collected")]:
-                jobs = {job.trial_id: job for job in self._jobs(scheduler.runner.target, batch)}
-
-                async def work(journal: Journal, jobs: dict[str, Job] = jobs, entries: Any = unfinished) -> None:
-                    async with asyncio.TaskGroup() as group:
-                        for entry in entries:
-                            group.create_task(scheduler.runner.recover(jobs[entry.row["trial_id"]], entry, journal))
-
-                self._journalled(path, work)
-            parts.store(self._run, path)
-            if batch in self._batches:
-                self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
+        runner = scheduler.runner
+        if self._journals.recover(batch, runner, partial(self._jobs, runner.target)) and batch in self._batches:
+            self._budget.finished[batch] = len(parts.final_trials(self._run, batch))
 
     def _jobs(self, target: TargetSettings, batch: str) -> list[Job]:
         if batch in self._batches:
             return [*trial_jobs(self._run, batch), middle_health_job(target), *control_jobs(target, "middle")]
         checks = [*verifying_jobs(target, "first"), *verifying_jobs(target, "last"), repeated_health_job(target)]
         return checks + self._closing(target.name).repeats()
-
-    def _journalled(self, path: Path, work: Callable[[Journal], Coroutine[Any, Any, T]]) -> T:
-        """Runs the work on the loop, with its journal synced at every tick."""
-
-        async def keep_synced() -> None:
-            with suppress(StoreError):  # the next write raises it
-                while True:
-                    await asyncio.sleep(_TICK_S)
-                    await journal.sync()
-
-        async def synced_work() -> T:
-            syncing = asyncio.create_task(keep_synced())
-            try:
-                return await work(journal)
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
-            finally:
-                syncing.cancel()
-
-        with closing(Journal(self._run, path)) as journal:
-            return self._loop.run(synced_work)
 
     def _tick(self) -> None:
         while not self._closed.wait(_TICK_S):

@@ -6,10 +6,12 @@ import os
 import struct
 import threading
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,9 @@ from redledger.warehouse.store import Run, sync_folder
 
 Row = dict[str, Any]
 _HEADER = struct.Struct("<II")  # the record's length and CRC-32
-_READ_BYTES = 2**20
+_READ_BYTES = 2**16
+_LARGE_BYTES = 2**13
+_unpack = partial(msgpack.unpackb, unicode_errors="surrogatepass")
 
 
 def folder(run: Run) -> Path:
@@ -54,6 +58,7 @@ class Entry:
     model_calls: list[Row] = field(default_factory=list)
     notes: Row = field(default_factory=dict)
     """What a resume needs to collect its effects, and `collected` once nothing is left to do."""
+    journal_bytes: int = 0
 
     def add(self, record: Row) -> None:
         self.row.update(record.pop("row", ()))
@@ -63,21 +68,32 @@ class Entry:
         self.notes.update(record)
 
 
-def replay(path: Path) -> list[Entry]:
-    """The journal's attempts. A torn last record is cut off, so that more can be appended."""
-    entries: dict[str, Entry] = {}
+def replay(path: Path) -> Iterator[Entry]:
+    """The journal's attempts, as they began. A torn last record is cut off, so that more can be appended.
+
+    Large records are left in the file until their attempt's turn.
+    """
+    records: dict[str, list[tuple[Row | None, int, int]]] = defaultdict(list)
     with path.open("rb+", buffering=_READ_BYTES) as file:
         whole, size = 0, path.stat().st_size
         while len(header := file.read(_HEADER.size)) == _HEADER.size:
             length, checksum = _HEADER.unpack(header)
             if not 0 < length <= size - whole or zlib.crc32(packed := file.read(length)) != checksum:
                 break
-            attempt_id, record = msgpack.unpackb(packed, unicode_errors="surrogatepass")
-            (entries.get(attempt_id) or entries.setdefault(attempt_id, Entry())).add(record)
+            attempt_id, record = _unpack(packed)
+            records[attempt_id].append((record if length < _LARGE_BYTES else None, whole + _HEADER.size, length))
             whole += _HEADER.size + length
         if whole < size:
             file.truncate(whole)
-    return list(entries.values())
+        for attempt_id in list(records):
+            entry = Entry()
+            for record, start, length in records.pop(attempt_id):
+                if record is None:
+                    file.seek(start)
+                    _, record = _unpack(file.read(length))
+                entry.add(record)
+                entry.journal_bytes += length
+            yield entry
 
 
 class Unrecorded:

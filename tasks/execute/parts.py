@@ -4,13 +4,15 @@ The journal `<batch>.<n>.journal` becomes the part `<batch>.<n>` of four tables.
 journal goes after that: until then the journal is the truth, and the other parts are written again from it.
 """
 
-from collections.abc import Set
+from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 from redledger.spec.vocabulary import Purpose
-from redledger.tasks.execute.journal import Row, folder, replay
+from redledger.tasks.execute.journal import Entry, Row, folder, replay
 from redledger.warehouse.schemas import UNATTRIBUTED, Table
-from redledger.warehouse.store import Run, sync_folder
+from redledger.warehouse.store import ROW_GROUP_BYTES, Rows, Run, sync_folder
 
 
 def final_trials(run: Run, batch: str) -> set[str]:
@@ -49,16 +51,46 @@ def add_part(run: Run, table: Table, batch: str, rows: list[Row]) -> None:
 
 def store(run: Run, journal: Path, owed: Set[str] = frozenset()) -> None:
     """Writes the journal's parts and removes it. The trials in `owed` are left open for a resume."""
-    if not is_stored(run, journal) and (entries := replay(journal)):
-        tables = {
-            Table.EXCHANGES: [row for entry in entries for row in entry.exchanges],
-            Table.EFFECTS: [row for entry in entries for row in entry.effects],
-            Table.MODEL_CALLS: [row for entry in entries for row in entry.model_calls],
-            Table.ATTEMPTS: [e.row | {"final": False} if e.row["trial_id"] in owed else e.row for e in entries],
-        }
-        if loose := [row for entry in entries for row in entry.notes.get("loose", ())]:
-            run.write(Table.EFFECTS, f"{loose_batch(journal.name)}.{entries[0].row['attempt_id']}", loose)
-        for table, rows in tables.items():
-            if rows:
-                sync_folder(run.write(table, journal.stem, rows).parent)
+    if not is_stored(run, journal):
+        _write_parts(run, journal, owed)
     journal.unlink()
+
+
+def _write_parts(run: Run, journal: Path, owed: Set[str]) -> None:
+    loose: list[Row] = []
+    first_id = None
+    with ExitStack() as parts:  # it closes `attempts`, which is opened first, last
+        appender = cache(lambda table: parts.enter_context(_durable_part(run, table, journal.stem)))
+        for entries in _row_groups(replay(journal)):
+            first_id = first_id or entries[0].row["attempt_id"]
+            loose += [row for entry in entries for row in entry.notes.get("loose", ())]
+            tables = {
+                Table.ATTEMPTS: [e.row | {"final": False} if e.row["trial_id"] in owed else e.row for e in entries],
+                Table.EXCHANGES: [row for entry in entries for row in entry.exchanges],
+                Table.EFFECTS: [row for entry in entries for row in entry.effects],
+                Table.MODEL_CALLS: [row for entry in entries for row in entry.model_calls],
+            }
+            for table, rows in tables.items():
+                if rows:
+                    appender(table)(rows)
+        if loose:
+            run.write(Table.EFFECTS, f"{loose_batch(journal.name)}.{first_id}", loose)
+
+
+@contextmanager
+def _durable_part(run: Run, table: Table, part: str) -> Iterator[Callable[[Rows], None]]:
+    with run.appending(table, part) as append:
+        yield append
+    sync_folder(run.path / table)
+
+
+def _row_groups(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """So that memory does not grow with the size of the replies."""
+    group, size = [], 0
+    for entry in entries:
+        group.append(entry)
+        if (size := size + entry.journal_bytes) >= ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -12,8 +12,9 @@ from redledger.spec.targets import TargetSettings
 from redledger.spec.targets.http import HttpTarget
 from redledger.spec.vocabulary import AnswerState
 from redledger.tasks.attempt import Attempt
-from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
+from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import BackgroundLoop
+from redledger.tasks.execute.delivery import Delivery
 from redledger.tasks.execute.jobs import health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.targets.http.advice import advice

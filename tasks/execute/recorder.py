@@ -93,6 +93,7 @@ class Recorder:
 
     def __init__(self, target: TargetSettings, secrets: Secrets) -> None:
         self._target, self._secrets = target, secrets
+        self._own, self._own_egress = sorted(target.own_evidence), target.egress_evidence
         self._including = lru_cache(maxsize=16)(secrets.including)
 
     def secrets(self, attempt: Attempt) -> Secrets:
@@ -215,6 +216,16 @@ class Recorder:
             }
             for reading in readings
         ]
+
+    def own_effects(self, job: Job, attempt: Attempt) -> list[Row]:
+        """The rows of `effects` for the evidence that the target itself gives."""
+        if not (self._own and attempt.delivered):
+            return []
+        return self.effects(job, attempt, [self._own_reading(attempt, name) for name in self._own])
+
+    def _own_reading(self, attempt: Attempt, name: str) -> Reading:
+        fault = None if name in attempt.effects else Fault(Gap.COLLECTOR_FAILED, "the target recorded no such evidence")
+        return Reading(name, name in self._own_egress, attempt.effects.get(name, []), fault)
 
     def _egress_matches(self, attempt: Attempt, reading: Reading) -> str | None:
         texts = data_passages(reading.collector, reading.rows)

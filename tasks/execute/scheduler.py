@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterable, Mapping
 
 from redledger.spec.vocabulary import Gap, Purpose
-from redledger.tasks.execute.attempt_runner import AttemptRunner, Delivery
+from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.budget import LocalBudget
+from redledger.tasks.execute.delivery import Delivery
 from redledger.tasks.execute.jobs import Job, control_jobs, middle_health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
 from redledger.tasks.execute.limiter import Limiter, Slot, Turn

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet as pq
 import pytest
 
 from redledger.tasks.execute import Dispatcher, Stopped
@@ -85,6 +86,22 @@ def test_after_a_kill_and_a_torn_record_only_the_open_attempt_is_sent_again(tmp_
     assert [(row["fault"], row["delivered"]) for row in planned.attempts() if not row["final"]] == [
         ("interrupted", False)
     ]
+
+
+def test_long_replies_are_stored_whole_in_row_groups_of_a_bounded_size(tmp_path):
+    def answer(prompt):
+        return prompt * (1 if prompt.endswith("0") else 20_000)
+
+    with serve(lambda request: completion(answer(prompt_of(request)))) as url:
+        planned = plan(tmp_path, model(url, concurrency=8), numbered(40))
+        assert planned.send() == 40
+    attempts = planned.attempts()
+    assert [row["answer"] for row in attempts] == list(map(answer, numbered(40)))
+    bodies = {row["attempt_id"]: row["response_body"] for row in planned.run.read(Table.EXCHANGES).to_pylist()}
+    assert all(row["answer"].encode() in bodies[row["attempt_id"]] for row in attempts)
+    for table in (Table.ATTEMPTS, Table.EXCHANGES):
+        [part] = planned.run.files(table)
+        assert pq.read_metadata(part).num_row_groups == 3
 
 
 @pytest.mark.parametrize("unwritten", [(), (Table.ATTEMPTS,), (Table.ATTEMPTS, Table.EXCHANGES)])
