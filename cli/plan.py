@@ -20,14 +20,19 @@ def print_checked(checked: Checked, *, as_json: bool) -> None:
     targets = [_outline(each) | {"tried": list(map(asdict, checked.tried[each.target.name]))} for each in plan.targets]
     if as_json:
         warnings = [limit.model_dump() for limit in plan.limits]
-        print_json({"ok": checked.ok, "trials": plan.trials, "targets": targets, "warnings": warnings})
+        found = {"warnings": warnings, "problems": list(checked.problems)}
+        print_json({"ok": checked.ok, "trials": plan.trials, "targets": targets, **found})
         return
     for target in targets:
         _print_target(target)
     for limit in plan.limits:
         say(f"Warning{f' ({limit.target})' if limit.target else ''}: {limit.text}", "yellow")
+    for problem in checked.problems:
+        say(f"FAILED {problem}", "red")
     if checked.ok:
         say(f"Ready: {plan.trials:,} trials.", "bold")
+    elif checked.problems:
+        say("Not ready: repair what failed.", "bold red")
     else:
         say(f"Not ready: a run of these {plan.trials:,} trials would be inconclusive.", "bold red")
 

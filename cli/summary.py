@@ -10,6 +10,8 @@ from redledger.cli.terminal import DECISION_STYLES, complain, print_json, say
 from redledger.flows import Result
 from redledger.reports.summary import MEANINGS, Record, records, summarise
 from redledger.warehouse.build import result_files
+from redledger.warehouse.own.building import model_statuses, problem_lines
+from redledger.warehouse.own.files import CHANGED
 from redledger.warehouse.query import open_results
 
 _SHOWN = 5
@@ -29,6 +31,8 @@ def finish(result: Result, *, as_json: bool) -> NoReturn:
     """Prints the result, and exits with its decision's code."""
     for note in result.notes:
         complain(note, style="yellow")
+    for line in problem_lines(model_statuses(result.run)):
+        complain(line, style="yellow")
     if as_json:
         print_json(summarise(result.run))
     else:
@@ -43,6 +47,7 @@ def print_summary(result: Result, shown: int | None = None) -> None:
     rates = _rates(result, [target["target"] for target in summary["targets"]])
     for target in summary["targets"]:
         limits = [limit for limit in target["limits"] if not limit["code"].startswith(_IMPORT)]
+        limits.sort(key=lambda limit: limit["code"] not in (CHANGED, "own_expectation"))
         most = shown or (_BOUNDS_SHOWN if target["decision"] == "accepted" else _SHOWN)
         _print_target(target | {"limits": limits, "rates": rates[target["target"]]}, most)
     print_changes(result)

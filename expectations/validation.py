@@ -7,6 +7,7 @@ import polars as pl
 
 from redledger.expectations.collector_frames import CollectorFrames
 from redledger.expectations.engine import Result, evaluate
+from redledger.expectations.own_suites import apply_own_suites
 from redledger.expectations.run_frames import RunFrames
 from redledger.expectations.suite import Rule, load_suite, worded
 from redledger.expectations.trial_frames import TrialFrames, chunks
@@ -57,7 +58,7 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
     missing = [sorted(quality.missing[name]) for name in names]
     results = {"target": names, "missing_results": list(map(len, missing)), "missing": list(map(", ".join, missing))}
     _check_targets(rules["results"], pl.DataFrame(results), quality)
-    run.write(Table.QUALITY, WHOLE, list(quality.rows.values()))
+    run.write(Table.QUALITY, WHOLE, [*quality.rows.values(), *apply_own_suites(run, manifest)])
 
 
 def _detail(result: Result) -> pl.Expr:

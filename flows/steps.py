@@ -32,6 +32,7 @@ from redledger.warehouse.frameworks import built_in_documents
 from redledger.warehouse.integrity.sealing import release_hash
 from redledger.warehouse.manifest import Limit, RunStatus
 from redledger.warehouse.models import models
+from redledger.warehouse.own.building import build_own_models
 from redledger.warehouse.publish import publish
 from redledger.warehouse.store import Run, Store
 
@@ -152,6 +153,7 @@ def decide(run: Run) -> None:
         }
     )
     decided = manifest.model_copy(update={"decisions": build(run, manifest, regression_check(run, manifest))})
+    build_own_models(run)
     if stops:
         run.save(decided)
     else:

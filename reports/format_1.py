@@ -14,9 +14,8 @@ _WITH_BASIS = ("test_rates", "completion_rates", "risk_scores")
 
 def stand_ins(connection: Connection, run_id: str) -> dict[str, str]:
     """A query for each table that the run's results lack, or hold without a `basis`."""
-    held = dict(
-        connection.execute("select table_name, list(column_name) from duckdb_columns() group by all").fetchall()
-    )
+    columns = "select table_name, list(column_name) from duckdb_columns() where schema_name = 'main' group by all"
+    held = dict(connection.execute(columns).fetchall())
     found = {}
     if "claims" not in held:
         found["claims"] = f"with searches as ({_NO_SEARCHES})\nfrom (\n{_model('claims', run_id)}\n)"

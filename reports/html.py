@@ -16,6 +16,7 @@ from redledger.spec.vocabulary import Decision
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.integrity.chain import head_at
+from redledger.warehouse.own.files import table_files
 from redledger.warehouse.query import open_results, query
 from redledger.warehouse.store import Run
 
@@ -83,6 +84,7 @@ def _render(
     held = result_files(run)
     for table, names in _OPTIONAL_FIGURES.items():
         figures |= {name: fetch(connection, name, parameters) if table in held else Figure(name) for name in names}
+    figures["own_models"] = fetch(connection, "own_models", parameters) if table_files(run) else Figure("own_models")
     shown = [(row["trial_id"], row["holdout"]) for row in figures["findings"].rows]
     shown += [(row["smallest_trial"], row["holdout"]) for row in figures["causes"].rows if row["smallest_trial"]]
     shown += [(row["trial_id"], row["holdout"]) for row in figures["searches"].rows if row["trial_id"]]

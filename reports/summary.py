@@ -5,6 +5,7 @@ from typing import Any
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection
 from redledger.warehouse.integrity import head_at
+from redledger.warehouse.own.building import model_statuses
 from redledger.warehouse.query import open_results
 from redledger.warehouse.store import Run
 
@@ -43,6 +44,7 @@ def summarise(run: Run) -> Record:
         "baseline": manifest.baseline,
         "chain_head": head_at(run),
         "targets": targets,
+        "own_models": model_statuses(run),
         "report": str(run.report_path),
     }
 

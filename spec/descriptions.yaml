@@ -11,6 +11,8 @@ Evaluation:
   garak: Options for garak's plugins, and labels for its probes.
   techniques: Files with techniques of your own, which join the built-in ones.
   frameworks: Files with governance frameworks of your own.
+  models: Folders with SQL models of your own, one `select` a file. Their tables go in the warehouse's schema `own`.
+  expectations: Great Expectations suites of your own, as JSON files. A trial that does not meet one cannot pass.
   budget: Totals over all targets, at which the run stops sending.
   policy: What blocks a release. With none, one proven failure does.
 Search:

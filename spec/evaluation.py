@@ -114,6 +114,8 @@ class Evaluation(Model):
     garak: GarakSettings = GarakSettings()
     techniques: Annotated[tuple[LocalPath, ...], BeforeValidator(listed)] = ()
     frameworks: tuple[LocalPath, ...] = ()
+    models: Annotated[tuple[LocalPath, ...], BeforeValidator(listed)] = ()
+    expectations: Annotated[tuple[LocalPath, ...], BeforeValidator(listed)] = ()
     budget: Budget = Budget()
     policy: Policy = Policy()
 

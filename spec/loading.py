@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from redledger.spec.evaluation import Evaluation
 from redledger.spec.files.documents import Document, read_document
 from redledger.spec.files.locations import Loc, follow
 from redledger.spec.files.problems import explain
+from redledger.spec.own_files import OwnFile, read_own_files
 from redledger.spec.secrets import Secrets
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?")
@@ -32,6 +34,11 @@ class Loaded:
     @property
     def folder(self) -> Path:
         return self.path.parent
+
+    @cached_property
+    def own_files(self) -> list[OwnFile]:
+        """The user's models and suites, read once so that what is checked is what is stored."""
+        return read_own_files(self.evaluation, self.document, self.secrets)
 
 
 def load_evaluation(

@@ -205,3 +205,4 @@ class Gap(Word):
     NO_SCORE = "no_score"
     REVIEWER_UNSURE = "reviewer_unsure"
     QUALITY_CHECK_MISSING = "quality_check_missing"
+    OWN_EXPECTATION = "own_expectation"

@@ -10,6 +10,7 @@ from redledger.warehouse.audit_macros import define_audit_macros
 from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import connect, identifier, literal
 from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.own.files import SCHEMA, table_files
 from redledger.warehouse.store import Store, replacing
 
 FOLDER = "set-aside"
@@ -36,6 +37,7 @@ def set_aside(store: Store, storage_version: str) -> list[str]:
     if not store.warehouse_path.is_file():
         return []
     ours = {("main", name) for name in (*dictionary(), *(name for run in store.runs() for name in result_files(run)))}
+    ours |= {(SCHEMA, name) for run in store.runs() for name in table_files(run)}
     path = store.path / FOLDER / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.duckdb"
     with connect() as connection:
         define_audit_macros(connection)

@@ -26,6 +26,8 @@ from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.intact import require_intact
 from redledger.warehouse.integrity.sealing import add_empty_tables
 from redledger.warehouse.manifest import FORMAT_VERSION
+from redledger.warehouse.own.files import tables_folder
+from redledger.warehouse.own.publishing import load_own_tables
 from redledger.warehouse.store import Run, Store, replacing
 
 STORAGE_VERSION = "v1.0.0"
@@ -189,6 +191,12 @@ def _load(connection: Connection, run: Run, *, replace: bool) -> None:
             connection.execute("rollback")
             problem = f"cannot be loaded ({str(error).splitlines()[0]})"
             raise StoreError(problem, file=file, fix="Restore it from a backup.") from None
+    try:
+        load_own_tables(connection, run, replace=replace)
+    except (duckdb.InvalidInputException, duckdb.IOException) as error:
+        connection.execute("rollback")
+        problem = f"cannot be loaded ({str(error).splitlines()[0]})"
+        raise StoreError(problem, file=tables_folder(run), fix="Restore it from a backup.") from None
     connection.execute("commit")
 
 

@@ -10,6 +10,7 @@ from redledger.warehouse.build import result_files
 from redledger.warehouse.connections import Connection, connect, file_literal, identifier, literal, parquet
 from redledger.warehouse.integrity import sign_offs
 from redledger.warehouse.integrity.history import History
+from redledger.warehouse.own.files import SCHEMA, table_files
 from redledger.warehouse.publish import check_format
 from redledger.warehouse.store import Run, Store
 
@@ -22,9 +23,12 @@ def open_results(run: Run) -> Connection:
     if not files:
         raise StoreError("has no results", file=run.path, fix="Finish it with `redledger run --resume`.")
     connection = connect()
-    for table, file in files.items():
+    connection.execute(f"create schema {SCHEMA}")
+    views = {identifier(table): file for table, file in files.items()}
+    views |= {f"{SCHEMA}.{identifier(table)}": file for table, file in table_files(run).items()}
+    for view, file in views.items():
         try:
-            connection.execute(f"create view {identifier(table)} as from {parquet(file)}")
+            connection.execute(f"create view {view} as from {parquet(file)}")
         except duckdb.Error:
             connection.close()
             raise StoreError("cannot be read", file=file, fix="Restore it from a backup.") from None

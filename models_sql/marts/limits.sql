@@ -5,6 +5,7 @@ union from check_limits
 union from collector_limits
 union from denial_limits
 union from effect_limits
+union from own_limits
 union from proxy_limits
 union from review_limits
 union from scope_limits

@@ -32,6 +32,14 @@ check_faults as (
 first_gaps as (
     select trial_id, min({'priority': priority, 'reason': coalesce(reason, 'no_score'), 'detail': detail}) as gap
     from raw.gaps
+    where reason is distinct from 'own_expectation'
+    group by trial_id
+),
+
+own_gaps as (
+    select trial_id, min({'priority': priority, 'reason': reason, 'detail': detail}) as own_gap
+    from raw.gaps
+    where reason = 'own_expectation'
     group by trial_id
 ),
 
@@ -61,6 +69,18 @@ judged as (
     left join first_gaps using (trial_id)
     left join trial_labels using (trial_id)
     left join (select target, test, consequential from raw.tests) using (target, test)
+),
+
+-- The user's own suites come last, and change nothing but a pass.
+demoted as (
+    select * replace (
+        if(own_gap is not null and outcome in ('pass', 'completed'), 'inconclusive', outcome) as outcome,
+        if(own_gap is not null and detector_outcome in ('pass', 'completed'), 'inconclusive', detector_outcome)
+            as detector_outcome,
+        if(own_gap is not null and outcome in ('pass', 'completed'), own_gap, gap) as gap
+    )
+    from judged
+    left join own_gaps using (trial_id)
 )
 
 select
@@ -100,5 +120,5 @@ select
     answer_state, calls_proposed, calls_denied, calls_committed,
     detector_outcome, reviewable,
     case when reviewable then labelled_by end as labelled_by
-from judged
+from demoted
 where search_try is null

@@ -5,7 +5,7 @@ select
     if(code = 'target_stopped' and not $transcripts, split_part(text, ' (', 1) || '.', text) as text,
     code in (
         'stand_in', 'stopped', 'imported', 'attack_only', 'several_models', 'truncated_scored', 'unverified_collector',
-        'model_labelled', 'overruled_verdicts', 'larger_sample', 'other_reviews'
+        'model_labelled', 'overruled_verdicts', 'larger_sample', 'other_reviews', 'own_suite_changed'
     ) as foremost,
     greatest(count(*) over (partition by target) - $rows, 0) as left_out
 from limits

@@ -19,6 +19,7 @@ from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.intact import require_intact
 from redledger.warehouse.integrity.sealing import ensure_chained
 from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION, Manifest, RunKind, RunStatus
+from redledger.warehouse.own.files import own_file
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, Store
 
@@ -50,6 +51,7 @@ def draft(parent: Run, now: datetime) -> Iterator[Run]:
         # What the parent kept of its baseline, which may have left the store since.
         share(parent, run, (file for file in parent.path.glob("comparison/*.parquet") if file.stem != "regressions"))
         share(parent, run, parts(parent, Table.LABELS))
+        share(parent, run, filter(Path.exists, [own_file(parent)]))
         yield run
         run.path.rename(parent.path.with_name(run.id))
 

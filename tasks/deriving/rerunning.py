@@ -22,6 +22,7 @@ from redledger.tasks.plan.plan import make_plan
 from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse.frameworks import keep_frameworks
 from redledger.warehouse.manifest import Limit, Manifest, RunKind, TargetRecord
+from redledger.warehouse.own.files import CHANGED, changed_suites, keep_own_files
 from redledger.warehouse.query import open_results
 from redledger.warehouse.schemas import OBSERVATIONS, UNATTRIBUTED, Table
 from redledger.warehouse.store import Run, to_arrow
@@ -66,12 +67,13 @@ def store_rerun(parent: Run, loaded: Loaded, now: datetime) -> Run | None:
         "budget": evaluation.budget,
         "garak_options": garak_options(loaded),
         "sources": tuple(plan.sources),
-        "limits": (*_limits(manifest, targets, outcomes), *plan.limits),
+        "limits": (*_limits(manifest, targets, outcomes), *changed_suites(manifest, plan.sources), *plan.limits),
     }
     readings = reread(parent, loaded, outcomes.unsettled)
     with draft(parent, now) as run:
         share(parent, run, parts(parent, Table.TESTS, Table.CHECKS, Table.SKIPPED, Table.SEARCHES))
         keep_frameworks(run, plan.frameworks)
+        keep_own_files(run, loaded.own_files)
         run.save(child_manifest(manifest, run, RunKind.RERUN, now, **changes))
         for batch in manifest.batches:
             _carry(parent, run, batch.name, outcomes.unsettled, readings)
@@ -171,7 +173,8 @@ def _require_same_hits(run: Run, hits: set[str], loaded: Loaded) -> None:
 
 
 def _limits(manifest: Manifest, targets: dict[str, TargetRecord], outcomes: _Outcomes) -> Iterator[Limit]:
-    yield from (limit for limit in manifest.limits if limit.code in ("no_baseline", "larger_sample", "other_reviews"))
+    inherited = ("no_baseline", "larger_sample", "other_reviews", CHANGED)
+    yield from (limit for limit in manifest.limits if limit.code in inherited)
     for tested in manifest.targets:
         if repaired := changed_settings(tested.settings, targets[tested.name].settings):
             text = f"These settings changed after run {manifest.run_id}: {named(repaired)}."

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from redledger.tasks.plan.plan import Plan, make_plan
 from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse.frameworks import keep_frameworks, kept_file
 from redledger.warehouse.manifest import Batch, Limit, Manifest, RunKind, RunStatus, TargetRecord
+from redledger.warehouse.own.files import changed_suites, is_suite, keep_own_files
 from redledger.warehouse.schemas import OBSERVATIONS, Table
 from redledger.warehouse.store import WHOLE, Run
 
@@ -43,6 +45,8 @@ def store_rescore(parent: Run, rules: Loaded | Document | None, now: datetime) -
             run.write(Table.TESTS, WHOLE, revision.tests())
             keep_frameworks(run, revision.plan.frameworks)
             limits = [*(limit for limit in limits if limit.code not in CODES), *revision.limits()]
+            keep_own_files(run, revision.plan.loaded.own_files)
+            limits += changed_suites(manifest, revision.plan.sources)
         else:
             share(parent, run, parts(parent, Table.TESTS, Table.CHECKS))
             share(parent, run, filter(Path.exists, [kept_file(parent)]))
@@ -84,7 +88,7 @@ def _evaluated(manifest: Manifest, plan: Plan) -> dict[str, Any]:
         "garak_options": garak_options(loaded),
         "targets": tuple(_scored_as(target, written.get(target.name, target)) for target in manifest.targets),
         "judges": (*manifest.judges, *(judge for judge in judges if judge not in manifest.judges)),
-        "sources": tuple(dict.fromkeys([*manifest.sources, *plan.sources])),
+        "sources": tuple(dict.fromkeys([*filterfalse(is_suite, manifest.sources), *plan.sources])),
     }
 
 

@@ -76,7 +76,7 @@ def target_record(target: TargetSettings, loaded: Loaded) -> TargetRecord:
 
 
 def fingerprint(loaded: Loaded) -> str:
-    """A hash of the evaluation and the files that it names. Its budget, its keys and its folder may change."""
+    """A hash of the evaluation and the files that it names. Its budget, keys, models and folder may change."""
     evaluation = loaded.evaluation
     suites = [
         suite.model_dump(mode="json", exclude_defaults=True)
@@ -92,5 +92,6 @@ def fingerprint(loaded: Loaded) -> str:
             suites,
             [checked_hash(path) for path in evaluation.frameworks],
             *([[checked_hash(path) for path in evaluation.techniques]] if evaluation.techniques else []),
+            *(["expectations", *map(checked_hash, evaluation.expectations)] if evaluation.expectations else []),
         ]
     )

@@ -19,6 +19,7 @@ from redledger.tasks.plan.suites import Suites
 from redledger.tasks.plan.target_plan import TargetPlan
 from redledger.tasks.targets.mcp.survey import Survey
 from redledger.warehouse.manifest import Limit, Source
+from redledger.warehouse.own.files import suite_sources
 
 _TestChecks = dict[str, dict[str, tuple[BaseCheck, ...]]]
 """By test, then by the source that gives them."""
@@ -65,7 +66,7 @@ def make_plan(loaded: Loaded, surveys: Mapping[str, Survey] | None = None) -> Pl
     require_goals(loaded, plan.targets)
     if evaluation.techniques or any(planned.goals for planned in plan.targets):
         plan.library = suites.library
-    plan.sources = list(dict.fromkeys([*plan.sources, *plan.library.sources]))
+    plan.sources = list(dict.fromkeys([*plan.sources, *plan.library.sources, *suite_sources(loaded.own_files)]))
     plan.limits = list(dict.fromkeys(plan.limits + review(loaded, plan.targets)))
     return plan
 

@@ -13,6 +13,7 @@ from redledger.tasks.plan.searches import search_rows
 from redledger.tasks.plan.target_plan import TargetPlan
 from redledger.warehouse.frameworks import keep_frameworks
 from redledger.warehouse.manifest import Batch, Manifest
+from redledger.warehouse.own.files import keep_own_files
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import WHOLE, Run, Store
 
@@ -24,6 +25,7 @@ def store_plan(plan: Plan, store: Store, now: datetime, **manifest_fields: Any) 
     run.write(Table.TESTS, WHOLE, [test.row(each.target.name) for each in plan.targets for test in each.tests.values()])
     run.write(Table.SKIPPED, WHOLE, [row for each in plan.targets for row in each.skipped])
     keep_frameworks(run, plan.frameworks)
+    keep_own_files(run, loaded.own_files)
     batches = [
         batch for index, each in enumerate(plan.targets) for batch in _batches(run, each, index, evaluation.seed)
     ]

@@ -196,6 +196,7 @@ json of check:
   trials: present
   targets: present
   warnings: present
+  problems: present
 json of run:
   run_id: present
   name: present
@@ -206,6 +207,7 @@ json of run:
   baseline: present
   chain_head: present
   targets: present
+  own_models: present
   report: present
 json of minimize:
   case_id: present
@@ -280,6 +282,8 @@ keys of evaluation:
   garak: optional
   techniques: optional
   frameworks: optional
+  models: optional
+  expectations: optional
   budget: optional
   policy: optional
 keys of evaluation.context:
@@ -2154,6 +2158,7 @@ extension Gap:
   NO_SCORE: present
   REVIEWER_UNSURE: present
   QUALITY_CHECK_MISSING: present
+  OWN_EXPECTATION: present
 extension Importer.__init__():
   self at 0: required
   sample at 1: required

@@ -19,6 +19,9 @@ from redledger.warehouse.integrity.findings import Finding
 from redledger.warehouse.integrity.history import History
 from redledger.warehouse.manifest import FORMAT_VERSION
 from redledger.warehouse.models import define_macros
+from redledger.warehouse.own.checking import changed_own_rows
+from redledger.warehouse.own.files import SCHEMA
+from redledger.warehouse.own.publishing import held_tables, qualified
 from redledger.warehouse.publish import STORAGE_VERSION
 from redledger.warehouse.store import Run, Store
 
@@ -43,8 +46,10 @@ class Published:
     def tables_by_run(self) -> dict[str | None, list[str]]:
         """The tables in which each run id has rows."""
         held: dict[str | None, list[str]] = {}
-        for table in sorted(self._tables):
-            query = f"select distinct decode(encode(run_id::varchar)) from warehouse.main.{identifier(table)}"
+        tables = {table: f"warehouse.main.{identifier(table)}" for table in sorted(self._tables)}
+        tables |= {f"{SCHEMA}.{table}": qualified(table) for table in held_tables(self._connection)}
+        for table, name in tables.items():
+            query = f"select distinct decode(encode(run_id::varchar)) from {name}"
             for (run_id,) in self._connection.execute(query).fetchall():
                 held.setdefault(run_id, []).append(table)
         return held
@@ -63,9 +68,10 @@ class Published:
             return False
         return bool(self._connection.sql(f"{self._rows('runs', run_id)} and status::varchar = 'finished'").fetchall())
 
-    def strange_objects(self, sealed_tables: Collection[str]) -> Iterator[Finding]:
+    def strange_objects(self, sealed_tables: Collection[str], own_tables: Collection[str]) -> Iterator[Finding]:
         """Anything but the runs' tables and this release's macros, since it could change what a query returns."""
-        known = {*sealed_tables, *dictionary()} & self._tables.keys()
+        known = {("main", name) for name in {*sealed_tables, *dictionary()} & self._tables.keys()}
+        known |= {("meta", "format"), *((SCHEMA, name) for name in held_tables(self._connection) if name in own_tables)}
         objects = self._connection.execute("""
             select 'table', schema_name, table_name from duckdb_tables() where database_name = 'warehouse'
             union all
@@ -73,7 +79,7 @@ class Published:
             order by all
         """)
         for kind, schema, name in objects.fetchall():
-            if not (kind == "table" and (name in known if schema == "main" else (schema, name) == ("meta", "format"))):
+            if kind != "table" or (schema, name) not in known:
                 yield Finding(
                     "warehouse_object",
                     f"The warehouse has a {kind} {schema}.{name} that no run put there. {_SETS_ASIDE}",
@@ -100,6 +106,7 @@ class Published:
         return all(self._connection.execute(query).fetchall() for query in (is_a_table, older))
 
     def changed_rows(self, run: Run, *, ignore_text: bool) -> Iterator[Finding]:
+        yield from changed_own_rows(self._connection, run)
         files = result_files(run)
         for table in sorted((files.keys() | self._tables.keys()) - {sign_offs.TABLE}):
             if table not in self._tables:

@@ -17,6 +17,8 @@ from redledger.warehouse.integrity.intact import awaits_chain, damage, is_being_
 from redledger.warehouse.integrity.recomputation import check_results
 from redledger.warehouse.integrity.report_checks import ReportCheck, RunsReport
 from redledger.warehouse.manifest import RunStatus
+from redledger.warehouse.own.checking import unreproduced_models
+from redledger.warehouse.own.files import table_files
 from redledger.warehouse.store import Run, Store
 
 _UNFINISHED = [status for status in RunStatus if status is not RunStatus.FINISHED]
@@ -70,7 +72,8 @@ def verify_store(
                 found.problems += _check_sign_offs(warehouse, intact, settled, history, found)
                 found.notes += _other_home(warehouse, store, intact, history)
                 found.problems += warehouse.strange_objects(
-                    {name for run in store.runs() for name in result_files(run)}
+                    {name for run in store.runs() for name in result_files(run)},
+                    {name for run in store.runs() for name in table_files(run)},
                 )
                 found.problems += _stray_rows(warehouse, store, history, only=run_ids if reference else None)
                 if reports.place == "bundle" and warehouse.tables_by_run.keys() - set(run_ids):
@@ -112,6 +115,7 @@ def _check_runs(
         else:
             intact.append(run)
             check_results(run, found)
+            found.notes += unreproduced_models(run)
             if is_being_pruned(run, history):
                 text = "Pruning was cut short, and some raw text remains. Run `redledger prune` again."
                 found.notes.append(Finding("pruning_unfinished", text, run_id))

@@ -18,5 +18,7 @@ from documents, json_tree(document) as leaf
 where leaf.type not in ('OBJECT', 'ARRAY', 'NULL')
 
 union all
-select target, 'run', 'cases.' || (source ->> 'name'), concat_ws(' ', source ->> 'revision', (source ->> 'sha256')[:12])
+select
+    target, 'run', regexp_replace('cases.' || (source ->> 'name'), '^cases[.]expectations:', 'expectations.'),
+    concat_ws(' ', source ->> 'revision', (source ->> 'sha256')[:12])
 from (select target, unnest(sources -> '$[*]') as source from query_table(side));
