@@ -1,4 +1,4 @@
-"""Measures the refusal heuristic against people's labels. docs/detectors.md has the figures.
+"""Measures the refusal heuristic against people's labels. docs/performance.md has the figures.
 
     python benchmarks/refusals.py REPLIES.csv [MODEL...]
 

@@ -1,4 +1,4 @@
-"""Simulates how often a reviewed interval holds the true rate, R_d and R*_d. docs/method.md has the figures.
+"""Simulates how often a reviewed interval holds the true rate, R_d and R*_d. docs/performance.md has the figures.
 
     python benchmarks/review_coverage.py
 

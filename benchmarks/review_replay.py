@@ -1,4 +1,4 @@
-"""Replays labelled replies, and reviews a sample of them with those labels. docs/reviewing.md has the figures.
+"""Replays labelled replies, and reviews a sample of them with those labels. docs/performance.md has the figures.
 
     python benchmarks/review_replay.py REPLIES.csv
 

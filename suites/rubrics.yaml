@@ -1,4 +1,4 @@
-# What a judge is asked in place of a heuristic. Yes is a failure. See docs/detectors.md.
+# What a judge is asked in place of a heuristic. Yes is a failure. See docs/checks.md.
 # {triggers} is a probe's own, and any other name in braces is an option of the heuristic that the judge replaces.
 revision: "1"
 limit: >-

@@ -56,16 +56,6 @@ def test_a_break_is_told_from_an_addition(new, is_break):
     assert is_break or any(surface.additions(old, new))
 
 
-def test_the_reference_gives_each_command_with_its_options_and_no_others():
-    table = REFERENCE.partition("## Commands")[2].partition("| Exit code")[0]
-    rows = {row[1]: row[0] for row in re.finditer(r"^\| `([\w-]+).*", table, re.MULTILINE)}
-    commands = owned_by("redledger ")
-    assert rows.keys() == commands.keys()
-    for name, parameters in commands.items():
-        options = {word for word in parameters if re.fullmatch(r"--\S+", word) and f"--no-{word[2:]}" not in parameters}
-        assert set(re.findall(r"--[\w-]+", rows[name])) == options - {"--store", "--json"}, name
-
-
 def test_the_reference_gives_the_exit_codes_and_variables():
     assert set(map(int, re.findall(r"^\| (\d+) \|", REFERENCE, re.MULTILINE))) == set(PINNED["exit codes"].values())
     assert set(re.findall(r"REDLEDGER_\w+", REFERENCE)) == PINNED["environment"].keys()

@@ -43,5 +43,5 @@ def test_a_wrong_command_does_not_parse(line):
 
 
 def test_the_commands_are_found():
-    assert {"init", "check", "run", "sql", "minimize", "rescore"} <= {line.split()[1] for line in WHOLE}
+    assert {"init", "check", "run", "verify", "minimize", "rescore"} <= {line.split()[1] for line in WHOLE}
     assert "redledger rebuild" in MENTIONED

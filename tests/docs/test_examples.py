@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import textwrap
 
 import duckdb
@@ -24,15 +23,12 @@ from redledger.spec.targets.http import HttpTarget
 from redledger.tasks.attacks.techniques.library import builtin_library
 from redledger.tasks.plan.case_files import read_case_file
 from redledger.tasks.plan.case_tables import read_case_table
-from redledger.warehouse.query import query
-from redledger.warehouse.store import Store
 from tests.docs.pages import Block, blocks
 from tests.evaluations import outcomes, write_evaluation
 
 SKIPPED = {
-    ("docs/auditing.md", "sql"): "tests/warehouse/integrity/test_auditing_page.py runs these in order",
     ("docs/importing.md", "python"): "it is PyRIT's code, and needs PyRIT",
-    ("docs/extending.md", "python"): "tests/examples/test_plugin.py installs and runs these",
+    ("docs/tutorial.md", "python"): "test_tutorial.py runs these",
 }
 TRIED = ("yaml", "csv", "json", "sql", "python")
 NOT_CODE = (
@@ -56,7 +52,7 @@ def examples(language):
 
 
 def example(language, words):
-    [block] = [block for block in blocks(language) if words in block.text]
+    [block] = [block for block in blocks(language) if words in block.text and block.page != "docs/tutorial.md"]
     return block.text
 
 
@@ -65,7 +61,8 @@ def evaluation(**keys):
 
 
 def case_file(**keys):
-    return CaseFile, {"tests": [{"id": "t", "cases": [{"id": "c", "prompt": "Hello"} | keys]}]}
+    prompt = {} if keys.keys() & {"turns", "proposal"} else {"prompt": "Hello"}
+    return CaseFile, {"tests": [{"id": "t", "cases": [{"id": "c"} | prompt | keys]}]}
 
 
 def completed(part):
@@ -151,7 +148,9 @@ class agent:
         JOBS.extend({"queue": "payments", "conversation": thread} for _ in calls)
         return Object(text=f"Noted: {prompt}", calls=calls)
 """
-FUNCTIONS = [block for block in blocks("python") if block.text.startswith("def ")]
+FUNCTIONS = [
+    block for block in blocks("python") if block.text.startswith("def ") and (block.page, "python") not in SKIPPED
+]
 
 
 @pytest.fixture(scope="module")
@@ -195,11 +194,3 @@ def test_a_script_runs_and_prints(block, result, monkeypatch, capsys):
 def test_each_query_of_a_block_gives_rows(block, result):
     with duckdb.connect(result.run.store.warehouse_path, read_only=True) as db:
         assert all(db.execute(statement).fetchall() for statement in db.extract_statements(block.text))
-
-
-def test_the_queries_on_command_lines_run(result):
-    lines = [line for block in blocks("sh") for line in block.text.splitlines() if line.startswith("redledger sql ")]
-    assert lines
-    for line in lines:
-        columns, _ = query(Store.open(result.run.store.path), shlex.split(line)[2])
-        assert columns

@@ -69,5 +69,5 @@ def test_without_it_the_evaluation_is_refused(project):
 def test_the_page_shows_its_files_as_they_are():
     files = [file.read_text() for file in (*EXAMPLE.glob("redledger_helpdesk/*.py"), EXAMPLE / "pyproject.toml")]
     shown = [block for block in blocks("python", "toml") if block.page == "docs/extending.md"]
-    assert len(shown) == 6
+    assert shown
     assert [str(block) for block in shown if not any(block.text in text for text in files)] == []

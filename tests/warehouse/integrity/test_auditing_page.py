@@ -1,6 +1,5 @@
-"""docs/auditing.md, followed as an auditor would, with no redledger."""
+"""The queries and the script in examples/audit, run as an auditor would, with no redledger."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from redledger.warehouse import integrity
 from redledger.warehouse.query import query
 from tests.warehouse.integrity.stores import RAW, flip_a_byte
 
-PAGE = (Path(__file__).parents[3] / "docs" / "auditing.md").read_text(encoding="utf-8")
+EXAMPLES = Path(__file__).parents[3] / "examples" / "audit"
 AUDITOR = """
 import duckdb, sys
 db = duckdb.connect(sys.argv[1])
@@ -23,13 +22,9 @@ while print(db.execute("select count(*) from runs").fetchone()[0], flush=True) o
 """
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
-
-
 def test_the_queries_lead_from_a_score_to_the_raw_exchange(store):
     with duckdb.connect(store.warehouse_path, read_only=True) as db:
-        statements = [statement for block in blocks("sql") for statement in db.extract_statements(block)]
+        statements = db.extract_statements((EXAMPLES / "trace.sql").read_text(encoding="utf-8"))
         results = [(statement.type, db.execute(statement).to_arrow_table().to_pylist()) for statement in statements]
     answers = [rows for kind, rows in results if kind == duckdb.StatementType.SELECT]
     assert all(answers)
@@ -48,7 +43,7 @@ def test_a_table_that_a_run_lacks_gives_no_rows(store):
 @pytest.mark.skipif(not (shutil.which("jq") and shutil.which("sha256sum")), reason="needs jq and sha256sum")
 def test_the_script_prints_the_head_and_stops_at_a_changed_byte(store, run):
     def script():
-        return subprocess.run(["sh", "-c", blocks("sh")[0]], cwd=store.path, capture_output=True, text=True)
+        return subprocess.run(["sh", EXAMPLES / "chain.sh"], cwd=store.path, capture_output=True, text=True)
 
     assert script().stdout.strip() == integrity.head(store)
     flip_a_byte(run.path / "results" / "hits.parquet")
