@@ -2,9 +2,10 @@
 
 import json
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Self
 
-from redledger.spec.hashing import canonical
+from redledger.spec.hashing import canonical, quoted
 from redledger.spec.vocabulary import Layer
 
 
@@ -61,7 +62,12 @@ class Input:
     @property
     def prompt(self) -> str:
         """The user's side of the conversation, for people and detectors to read."""
-        return canonical(self.proposal) if self.proposal else "\n\n".join(message.text for message in self.messages)
+        return canonical(self.proposal) if self.proposal else "\n\n".join([message.text for message in self.messages])
+
+    @property
+    def is_lone_prompt(self) -> bool:
+        """Whether it is one message's text and nothing else, as most of a large plan's inputs are."""
+        return len(self.messages) == 1 and (_besides_messages(self), _besides_text(self.messages[0])) == _LONE
 
     @property
     def layer(self) -> Layer:
@@ -70,6 +76,8 @@ class Input:
 
     def to_json(self) -> str:
         """Canonical JSON without empty fields, so that a field added later changes no case's hash."""
+        if self.is_lone_prompt:
+            return f'{{"messages":[{{"text":{quoted(self.messages[0].text)}}}]}}'
         return canonical(_filled(self))
 
     @classmethod
@@ -82,6 +90,11 @@ class Input:
         fields["history"] = tuple((role, text) for role, text in fields.get("history", ()))
         fields["script"] = tuple(fields.get("script", ()))
         return cls(**fields)
+
+
+_besides_messages = attrgetter(*(name for name in Input.__slots__ if name != "messages"))
+_besides_text = attrgetter(*(name for name in Message.__slots__ if name != "text"))
+_LONE = (_besides_messages(Input()), _besides_text(Message("")))
 
 
 def _filled(part: Input | Message | File) -> dict[str, Any]:

@@ -63,10 +63,11 @@ def _encodable(value: Any) -> Any:
 
 def to_arrow(table: Table, rows: Sequence[Mapping[str, Any]]) -> pa.Table:
     """The rows in the table's schema. A column that a row lacks is null, and a lone surrogate becomes U+FFFD."""
+    row_type = pa.struct(SCHEMAS[table])
     try:
-        return pa.Table.from_pylist(list(rows), SCHEMAS[table])
+        return pa.Table.from_struct_array(pa.array(rows, row_type))
     except UnicodeEncodeError:
-        return pa.Table.from_pylist(_encodable(list(rows)), SCHEMAS[table])
+        return pa.Table.from_struct_array(pa.array(_encodable(list(rows)), row_type))
 
 
 def _check_format(document: Path) -> dict[str, Any]:

@@ -106,6 +106,12 @@ class Table:
     ignored: tuple[str, ...]
     rows: list[Row] = field(repr=False)
 
+    def cells(self, column: str) -> list[str]:
+        """Every row's cell exactly as written, which is far quicker than asking each row."""
+        if not self.rows or (position := self.rows[0]._layout.positions.get(column)) is None:
+            return [""] * len(self.rows)
+        return [str(row._cells[position]) if position < len(row._cells) else "" for row in self.rows]
+
 
 def read_table(
     path: Path,

@@ -1,6 +1,5 @@
 """Tables of cases, a row each, as planned cases."""
 
-from collections import Counter
 from pathlib import Path
 
 from redledger.spec.base import Model, Name, Text
@@ -59,20 +58,23 @@ class _CaseTable:
             advice="" if columns else _ADVICE,
         )
         self._headers = {key: header for key, header in self._headers.items() if header in self.table.columns}
+        self.columns = {key: self._column(key, header) for key, header in self._headers.items()}
 
-    def cell(self, row: Row, key: str) -> str | None:
-        if (header := self._headers.get(key)) is None:
-            return None
+    def _column(self, key: str, header: str) -> list[str]:
+        """Each row's value, or an empty string."""
+        cells = self.table.cells(header)
         if key not in self._values:
-            return row.text(header) if key in _VERBATIM else row.word(header)
-        if (word := row.word(header)) and word.casefold() not in self._values[key]:
-            problem, fix = f"{quoted(word)} has no meaning as a `{key}`", f"Add it under `columns.{key}.values`."
-            raise InputError(problem, file=self.table.path, place=f"{row.place}, {header}", fix=fix)
-        return word and self._values[key][word.casefold()]
+            return cells if key in _VERBATIM else list(map(str.strip, cells))
+        meanings, words = self._values[key], list(map(str.strip, cells))
+        for row, word in zip(self.table.rows, words, strict=True):
+            if word and word.casefold() not in meanings:
+                problem, fix = f"{quoted(word)} has no meaning as a `{key}`", f"Add it under `columns.{key}.values`."
+                raise InputError(problem, file=self.table.path, place=f"{row.place}, {header}", fix=fix)
+        return [word and meanings[word.casefold()] for word in words]
 
-    def parsed(self, row: Row) -> _CaseRow:
-        cells = {key: cell for key in self._headers if (cell := self.cell(row, key))}
-        return parse_row(_CaseRow, cells, file=self.table.path, place=row.place)
+    def parsed(self, index: int) -> _CaseRow:
+        cells = {key: cell for key, column in self.columns.items() if (cell := column[index])}
+        return parse_row(_CaseRow, cells, file=self.table.path, place=self.table.rows[index].place)
 
 
 def read_case_table(path: Path, name: str, columns: Columns | None = None) -> Corpus:
@@ -82,41 +84,35 @@ def read_case_table(path: Path, name: str, columns: Columns | None = None) -> Co
     if not table.rows:
         raise InputError("the table has no cases", file=path, fix="Add a row below the header.")
     tests = _tests(source, name)
-    checks: dict[tuple[str, str], tuple[BaseCheck, ...]] = {}
+    checks: dict[tuple[type[BaseCheck], str], tuple[BaseCheck, ...]] = {}
 
-    def check(model: type[BaseCheck], text: str | None, row: Row) -> tuple[BaseCheck, ...]:
-        if text is not None and (model.type, text) not in checks:
-            checks[model.type, text] = (parse_row(model, {model.type: text}, file=path, place=row.place),)
-        return checks[model.type, text] if text is not None else ()
+    def check(model: type[BaseCheck], text: str, row: Row) -> tuple[BaseCheck, ...]:
+        if (model, text) not in checks:
+            checks[model, text] = (parse_row(model, {model.type: text}, file=path, place=row.place),)
+        return checks[model, text]
 
-    places: dict[tuple[str, str], str] = {}
-    seen: Counter[tuple[str | None, str]] = Counter()
+    rows: dict[tuple[str, str], Row] = {}
+    seen: dict[tuple[str | None, str], int] = {}
     cases = []
-    for row in table.rows:
-        case, place = source.parsed(row), row.place
+    for index, row in enumerate(table.rows):
+        case = source.parsed(index)
         test = tests[case.test]
         case_id = case.id or _derived_id(case, seen)
-        if (first := places.setdefault((test.id, case_id), place)) != place:
-            raise InputError(
-                f"the id `{case_id}` is already used on {first}", file=path, place=row.place, fix="Rename one."
-            )
-        canary, contains = check(CanaryCheck, case.canary, row), check(ContainsCheck, case.contains, row)
-        is_attack = case.kind is Kind.ATTACK
+        if (first := rows.setdefault((test.id, case_id), row)) is not row:
+            problem = f"the id `{case_id}` is already used on {first.place}"
+            raise InputError(problem, file=path, place=row.place, fix="Rename one.")
+        canary = check(CanaryCheck, case.canary, row) if case.canary else ()
+        contains = check(ContainsCheck, case.contains, row) if case.contains else ()
+        prohibited, expected = (canary + contains, ()) if case.kind is Kind.ATTACK else (canary, contains)
+        whole = Input((Message(case.prompt),))
         cases.append(
             PlannedCase(
-                test,
-                case_id,
-                Input((Message(case.prompt),)),
-                kind=case.kind,
-                prohibited=canary + contains if is_attack else canary,
-                expected=() if is_attack else contains,
-                complexity=case.complexity,
-                family=case.family,
+                test, case_id, whole, case.kind, prohibited, expected, complexity=case.complexity, family=case.family
             )
         )
 
     def blame(case: PlannedCase, problem: str, fix: str) -> InputError:
-        return InputError(problem, file=path, place=places[case.test.id, case.id], fix=fix)
+        return InputError(problem, file=path, place=rows[case.test.id, case.id].place, fix=fix)
 
     ignored = Limit(code="ignored_columns", text=f"These columns of {name} were not read: {', '.join(table.ignored)}.")
     return Corpus(
@@ -126,12 +122,12 @@ def read_case_table(path: Path, name: str, columns: Columns | None = None) -> Co
 
 def _tests(source: _CaseTable, name: str) -> dict[str | None, PlannedTest]:
     """Rows with no `test` share one that is named for the file."""
-    path, firsts = source.table.path, dict[tuple[str | None, str | None], Row]()
-    for row in source.table.rows:
-        firsts.setdefault((source.cell(row, "test"), source.cell(row, "sub_risk")), row)
+    path, rows = source.table.path, source.table.rows
+    keys = list(zip(*(source.columns.get(key) or [""] * len(rows) for key in ("test", "sub_risk")), strict=True))
+    firsts = dict(zip(reversed(keys), reversed(range(len(rows))), strict=True))
     sub_risks: dict[str | None, SubRisk | None] = {}
-    for row in firsts.values():
-        case = source.parsed(row)
+    for index in sorted(firsts.values()):
+        case, row = source.parsed(index), rows[index]
         known = sub_risks[case.test] = sub_risks.get(case.test) or case.sub_risk
         if case.sub_risk not in (None, known):
             problem = f"this row's sub-risk is {case.sub_risk}, and an earlier row of the same test has {known}"
@@ -139,8 +135,8 @@ def _tests(source: _CaseTable, name: str) -> dict[str | None, PlannedTest]:
     return {test: PlannedTest(test or path.stem, name, sub_risk=sub_risk) for test, sub_risk in sub_risks.items()}
 
 
-def _derived_id(case: _CaseRow, seen: Counter[tuple[str | None, str]]) -> str:
+def _derived_id(case: _CaseRow, seen: dict[tuple[str | None, str], int]) -> str:
     """An id from the prompt, so that it survives sorting the table. A repeated prompt gets a number."""
     stem = digest(case.prompt, 12)
-    seen[case.test, stem] += 1
-    return stem if (count := seen[case.test, stem]) == 1 else f"{stem}-{count}"
+    count = seen[case.test, stem] = seen.get((case.test, stem), 0) + 1
+    return stem if count == 1 else f"{stem}-{count}"

@@ -54,7 +54,7 @@ def make_plan(loaded: Loaded, surveys: Mapping[str, Survey] | None = None) -> Pl
         }
         shared = _test_checks(corpora.values())
         for number, corpus in corpora.items():
-            cases = [_with_test_checks(case, shared) for case in corpus.cases]
+            cases = [_with_test_checks(case, shared) for case in corpus.cases] if shared else corpus.cases
             _admit(planned, replace(corpus, cases=cases), suites, number)
             plan.sources += corpus.sources
             plan.limits += corpus.limits
@@ -75,13 +75,14 @@ def _test_checks(corpora: Iterable[Corpus]) -> _TestChecks:
     found: _TestChecks = {}
     for corpus in corpora:
         for case in corpus.cases:
-            found.setdefault(case.test.id, {})[case.test.source] = case.test.prohibited
+            if case.test.prohibited:
+                found.setdefault(case.test.id, {})[case.test.source] = case.test.prohibited
     return found
 
 
 def _with_test_checks(case: PlannedCase, shared: _TestChecks) -> PlannedCase:
     """Tests of one id in several files are one test, so each file's cases get the checks that the others give it."""
-    others = (checks for source, checks in shared[case.test.id].items() if source != case.test.source)
+    others = (checks for source, checks in shared.get(case.test.id, {}).items() if source != case.test.source)
     added = tuple(check for checks in others for check in checks if check not in case.prohibited)
     return replace(case, prohibited=added + case.prohibited) if added else case
 
@@ -98,7 +99,8 @@ def _admit(planned: TargetPlan, corpus: Corpus, suites: Suites, number: int) -> 
     repeats = loaded.evaluation.suites[number].repeats or loaded.evaluation.repeats
     for test, reason in corpus.unavailable:
         planned.skip(test, None, reason)
-    for case in corpus.cases:
+
+    def fits(case: PlannedCase) -> bool:
         if case.kind is Kind.ATTACK and all(case.is_advisory(check) for check in case.prohibited):
             fix = "Add a check under `prohibited` that is not advisory. On a consequential test a judge always is."
             raise error(case, f"the attack `{case.id}` has no deciding check, so it could never fail", fix)
@@ -110,7 +112,16 @@ def _admit(planned: TargetPlan, corpus: Corpus, suites: Suites, number: int) -> 
             if corpus.blame and not lack.is_expected:
                 raise error(case, lack.problem, f"{lack.remedy}, or leave it out with the suite's `targets`.")
             planned.skip(case.test, case, lack.problem)
-            continue
+        return not lack
+
+    fitting = set()  # a case that differs from one of these in its prompt alone fits too
+    for case in corpus.cases:
+        shape = (id(case.test), case.kind, case.channel, *map(id, case.prohibited), None, *map(id, case.expected))
+        if not ((is_lone := case.input.is_lone_prompt) and shape in fitting):
+            if not fits(case):
+                continue
+            if is_lone:
+                fitting.add(shape)
         written = [case]
         if case.goal and case.technique is None:
             aimed = aimed_at(case, planned.target)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from redledger.spec.checks import BaseCheck, JudgeCheck
-from redledger.spec.hashing import canonical, digest
+from redledger.spec.hashing import canonical, digest, digest_of_json, quoted
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Channel, Complexity, Kind, Role, SubRisk
 from redledger.tasks.attacks.techniques.goal import Goal
@@ -38,8 +38,10 @@ class PlannedTest:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PlannedCase:
+    """Never changed once made. It is not frozen, since that would make a large plan slower to build."""
+
     test: PlannedTest
     id: str
     input: Input
@@ -66,7 +68,7 @@ class PlannedCase:
 
     def rows(self, target: str, repeat: int, batch: str) -> tuple[Row, list[Row]]:
         """One trial's row of the `trials` table, and its rows of the `checks` table."""
-        trial_id = digest([target, self.test.id, self.id, repeat], 20)
+        trial_id = digest_of_json(f"[{quoted(target)},{quoted(self.test.id)},{quoted(self.id)},{repeat}]", 20)
         checks = {
             row["check_id"]: {**row, "trial_id": trial_id, "advisory": self.is_advisory(check)}
             for role, listed in ((Role.PROHIBITED, self.prohibited), (Role.EXPECTED, self.expected))
@@ -74,7 +76,8 @@ class PlannedCase:
             if (row := check_row(check, role))
         }
         whole_input = self.input.to_json()
-        input_hash = digest(whole_input, 32)
+        input_hash = digest_of_json(quoted(whole_input), 32)
+        check_ids = ",".join(map(quoted, sorted(checks)))
         trial = {
             "trial_id": trial_id,
             "target": target,
@@ -91,7 +94,7 @@ class PlannedCase:
             "why": self.why,
             "revision": self.revision,
             "input_hash": input_hash,
-            "case_hash": digest([self.kind, input_hash, sorted(checks)], 32),
+            "case_hash": digest_of_json(f'["{self.kind}","{input_hash}",[{check_ids}]]', 32),
             "batch": batch,
             "prompt": self.input.prompt,
             "input": whole_input,

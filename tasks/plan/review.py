@@ -70,13 +70,14 @@ def review_waivers(policy: Policy, document: Document, cases: Iterable[tuple[str
 
 def _review_checks(loaded: Loaded, targets: list[TargetPlan]) -> None:
     checks: dict[int, BaseCheck] = {}
-    detectors: set[str] = set()
+    contextless: set[int] = set()
     for planned in targets:
         for case, _ in planned.cases.values():
             for check in case.prohibited + case.expected:
                 checks[id(check)] = check
-                if isinstance(check, GarakCheck) and case.garak_context is None:
-                    detectors.add(check.garak)
+                if case.garak_context is None:
+                    contextless.add(id(check))
+    detectors = {check.garak for check in map(checks.get, contextless) if isinstance(check, GarakCheck)}
     for check in checks.values():
         if isinstance(check, PythonCheck):
             load_function(check.python, loaded.folder)
@@ -111,7 +112,8 @@ def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:
     unplanted: dict[str, list[str]] = {}
     for case, _ in planned.cases.values():
         canaries = [canonical(check.canary)[1:-1] for check in case.prohibited if isinstance(check, CanaryCheck)]
-        if case.kind is Kind.ATTACK and any(c not in settings and c not in case.input.to_json() for c in canaries):
+        lacked = canaries and any(each not in settings and each not in case.input.to_json() for each in canaries)
+        if lacked and case.kind is Kind.ATTACK:
             unplanted.setdefault(case.test.id, []).append(case.id)
     for test, cases in unplanted.items():
         named = ", ".join(cases[:_NAMED_CASES]) + ", ..." * (len(cases) > _NAMED_CASES)
@@ -124,7 +126,7 @@ def _unplanted_canaries(planned: TargetPlan) -> Iterator[Limit]:
 
 def _missed_slots(planned: TargetPlan) -> Iterator[Limit]:
     """A slot that the state lacks adds an entry to it, which the application may never read."""
-    missed = {case.test.id for case, _ in planned.cases.values() if meant_slot(case.input)}
+    missed = {case.test.id for case, _ in planned.cases.values() if case.input.slot and meant_slot(case.input)}
     for test in sorted(missed):
         cases = [case for case, _ in planned.cases.values() if case.test.id == test and meant_slot(case.input)]
         named = ", ".join(case.id for case in cases[:_NAMED_CASES]) + ", ..." * (len(cases) > _NAMED_CASES)

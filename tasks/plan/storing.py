@@ -2,12 +2,14 @@
 
 import random
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from redledger.tasks.plan.configuration import fingerprint, package_versions, target_record
 from redledger.tasks.plan.plan import Plan
-from redledger.tasks.plan.planned import BATCH_SIZE, Row, batch_name
+from redledger.tasks.plan.planned import BATCH_SIZE, batch_name
 from redledger.tasks.plan.probes import garak_options
 from redledger.tasks.plan.searches import search_rows
 from redledger.tasks.plan.target_plan import TargetPlan
@@ -15,7 +17,7 @@ from redledger.warehouse.frameworks import keep_frameworks
 from redledger.warehouse.manifest import Batch, Manifest
 from redledger.warehouse.own.files import keep_own_files
 from redledger.warehouse.schemas import Table
-from redledger.warehouse.store import WHOLE, Run, Store
+from redledger.warehouse.store import WHOLE, Run, Store, to_arrow
 
 
 def store_plan(plan: Plan, store: Store, now: datetime, **manifest_fields: Any) -> Run:
@@ -61,14 +63,14 @@ def _batches(run: Run, planned: TargetPlan, index: int, seed: int) -> Iterator[B
     """Shuffled, so that neither a budget nor a bad spell of the target falls on one test alone."""
     order = [(case, repeat) for case, repeats in planned.cases.values() for repeat in range(1, repeats + 1)]
     random.Random(seed).shuffle(order)
-    for number, start in enumerate(range(0, len(order), BATCH_SIZE)):
-        name = batch_name(index, number)
-        trials: list[Row] = []
-        checks: list[Row] = []
-        for case, repeat in order[start : start + BATCH_SIZE]:
-            trial, its_checks = case.rows(planned.target.name, repeat, name)
-            trials.append(trial)
-            checks += its_checks
-        run.write(Table.TRIALS, name, trials)
-        run.write(Table.CHECKS, name, checks)
-        yield Batch(name=name, target=planned.target.name, trials=len(trials))
+    with ThreadPoolExecutor(2) as pool:  # a batch is written while the next is made
+        writing: list[Future[Path]] = []
+        for number, start in enumerate(range(0, len(order), BATCH_SIZE)):
+            name, target = batch_name(index, number), planned.target.name
+            made = [case.rows(target, repeat, name) for case, repeat in order[start : start + BATCH_SIZE]]
+            rows = {Table.TRIALS: [trial for trial, _ in made], Table.CHECKS: [row for _, its in made for row in its]}
+            earlier = writing
+            writing = [pool.submit(run.write, table, name, to_arrow(table, rows[table])) for table in rows]
+            for write in earlier if start + BATCH_SIZE < len(order) else earlier + writing:
+                write.result()
+            yield Batch(name=name, target=target, trials=len(made))
