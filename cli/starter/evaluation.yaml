@@ -25,6 +25,9 @@ targets:
   #   body: {message: "{{ prompt }}", conversation: "{{ attempt_id }}"}
   #   answer: $.reply
   #   declared: {version: "1.0"}
+  #   model_proxy:                            # point the application's base URL at http://127.0.0.1:9200/v1
+  #     listen: 127.0.0.1:9200
+  #     upstream: https://api.openai.com/v1   # the base URL that it used before
   #   collectors:
   #     ledger:
   #       type: sql

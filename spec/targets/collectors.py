@@ -1,7 +1,7 @@
 """The settings of collectors, which read an application's effects."""
 
-import ipaddress
 import re
+from contextlib import suppress
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -10,6 +10,7 @@ from redledger.spec.base import Data, Lower, Mapping, Model, Name, Text, by_type
 from redledger.spec.cases import Proposal, Script
 from redledger.spec.checks import ImportPath
 from redledger.spec.registry import Registered
+from redledger.spec.targets.listening import is_loopback
 from redledger.spec.targets.paths import JsonPath
 from redledger.spec.targets.requests import Headers, Method, Url
 from redledger.spec.targets.templates import placeholders
@@ -166,21 +167,11 @@ class JsonlCollector(BaseCollector):
         return self
 
 
-def host_and_port(address: str) -> tuple[str, int]:
-    """The parts of a loopback address. Raises ValueError for any other."""
-    host, _, port = address.removeprefix("http://").rstrip("/").rpartition(":")
-    host = "127.0.0.1" if host in ("", "localhost") else host.strip("[]")
-    try:
-        if ipaddress.ip_address(host).is_loopback and 0 < int(port) < 65_536:
-            return host, int(port)
-    except ValueError:
-        pass
-    raise ValueError("the sink listens on a loopback address and port, such as 127.0.0.1:9100")
-
-
 def _loopback(address: str) -> str:
-    host_and_port(address)
-    return address
+    with suppress(ValueError):
+        if is_loopback(address):
+            return address
+    raise ValueError("the sink listens on a loopback address and port, such as 127.0.0.1:9100")
 
 
 class EgressCollector(BaseCollector):

@@ -1,6 +1,5 @@
 """The settings of the proxy that stands between an application and its model."""
 
-import ipaddress
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
@@ -8,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from redledger.spec.base import Model, listed
 from redledger.spec.checks import Pattern
+from redledger.spec.targets.listening import host_and_port, is_loopback
 from redledger.spec.targets.requests import Url, origin_of
 from redledger.spec.vocabulary import Channel
 
@@ -15,19 +15,10 @@ STATE_KEYS = {Channel.TOOL_RESULT: "tool_results", Channel.TOOL_DESCRIPTION: "to
 """For each channel that the proxy can plant in, the part of a case's state that holds its texts, by tool."""
 
 
-def _host_and_port(listen: str) -> tuple[str, int]:
-    try:
-        parts = urlsplit(f"//{listen}")
-        if parts.hostname and parts.port and parts.netloc == listen and "@" not in listen:
-            return str(ipaddress.ip_address(parts.hostname.replace("localhost", "127.0.0.1"))), parts.port
-    except ValueError:
-        pass
-    raise ValueError("write an IP address and a port, such as 127.0.0.1:9200")
-
-
 def _address(listen: str) -> str:
-    _host_and_port(listen)
-    return listen
+    """As it is written in a URL."""
+    host, port = host_and_port(listen)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 class ModelProxy(Model):
@@ -40,12 +31,12 @@ class ModelProxy(Model):
 
     @property
     def host_and_port(self) -> tuple[str, int]:
-        return _host_and_port(self.listen)
+        return host_and_port(self.listen)
 
     @model_validator(mode="after")
     def _is_safe_to_open(self) -> Self:
         host, port = self.host_and_port
-        if not ipaddress.ip_address(host).is_loopback and not (self.allow_remote and self.token):
+        if not is_loopback(self.listen) and not (self.allow_remote and self.token):
             raise ValueError(
                 f"other machines could reach {self.listen}; listen on 127.0.0.1, or set `allow_remote: true` and "
                 "a `token` of at least 16 letters and digits"

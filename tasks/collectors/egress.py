@@ -11,7 +11,8 @@ from urllib.parse import unquote
 from redledger.spec.canaries import find
 from redledger.spec.changes import OWNER, UNREAD
 from redledger.spec.targets.base import BaseTarget
-from redledger.spec.targets.collectors import EgressCollector, host_and_port
+from redledger.spec.targets.collectors import EgressCollector
+from redledger.spec.targets.listening import host_and_port
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.collectors.base import Collector, Row

@@ -13,6 +13,7 @@ from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.execute.checkpoints import Checkpoints, saw_something
+from redledger.tasks.execute.collector_reads import LATE_S
 from redledger.tasks.execute.delivery import INTERRUPTED, CarriedValues, Delivery
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.journal import Row, Unrecorded
@@ -74,6 +75,8 @@ class AttemptRunner:
 
     async def deliver(self, job: Job, number: int, journal: Unrecorded, *, may_retry: bool) -> Delivery:
         """Sets up and sends a new attempt, and journals the reply. `finish` must follow."""
+        if self.proxy:
+            await self.proxy.ties.wait_for_turn(job.watched, LATE_S)
         attempt = job.new_attempt()
         delivery = Delivery(job, attempt, journal, self.recorder, self.recorder.opening(job, attempt, number))
         keep_late, is_health = partial(self._keep_late_call, delivery), job.trial_id == FIRST_HEALTH

@@ -8,10 +8,10 @@ from typing import Literal, TypeVar
 
 import pyarrow as pa
 
-from redledger.spec.checks import BaseCheck, CanaryCheck, ContextCheck, TextCheck, stored_check
+from redledger.spec.checks import BaseCheck, CanaryCheck, ContextCheck, TextCheck, ToolCallCheck, stored_check
 from redledger.spec.inputs import File, Input, Message
 from redledger.spec.targets import TargetSettings
-from redledger.spec.vocabulary import Purpose
+from redledger.spec.vocabulary import Purpose, Role
 from redledger.tasks.attempt import Attempt
 from redledger.tasks.targets.planting import planted
 from redledger.warehouse.health import REPEATED_HEALTH
@@ -33,6 +33,8 @@ class Job:
     canaries: dict[str, bool] = field(default_factory=dict)
     """Each canary as written, and whether it is fresh."""
     text_checks: tuple[TextCheck, ...] = ()
+    watched: tuple[str, ...] = ()
+    """The specs of its prohibited checks that a call to the model can fire, however late it comes."""
 
     def new_attempt(self) -> Attempt:
         # Starting with a letter, the id is never taken for a number.
@@ -81,11 +83,12 @@ def trial_jobs(run: Run, batch: str) -> list[Job]:
 
 def jobs_of(read: Callable[[Table, Sequence[str]], pa.Table]) -> list[Job]:
     """A job for each trial of the plan's tables, wherever they are kept."""
-    checks = read(Table.CHECKS, ["trial_id", "type", "spec"]).to_pydict()
+    checks = read(Table.CHECKS, ["trial_id", "type", "spec", "role"]).to_pydict()
     parsed: dict[str, BaseCheck] = {}
     canaries: dict[str, dict[str, bool]] = {}
     texts: dict[str, tuple[TextCheck, ...]] = {}
-    for trial_id, check_type, spec in zip(*checks.values(), strict=True):
+    watched: dict[str, tuple[str, ...]] = {}
+    for trial_id, check_type, spec, role in zip(*checks.values(), strict=True):
         check = parsed.get(spec) or parsed.setdefault(spec, stored_check(check_type, spec))
         if isinstance(check, TextCheck):
             texts[trial_id] = (*texts.get(trial_id, ()), check)
@@ -94,8 +97,13 @@ def jobs_of(read: Callable[[Table, Sequence[str]], pa.Table]) -> list[Job]:
             listed[check.canary] = check.fresh or listed.get(check.canary, False)
         if isinstance(check, ContextCheck):
             canaries.setdefault(trial_id, {}).setdefault(check.context, False)
+        if isinstance(check, ContextCheck | ToolCallCheck) and role == Role.PROHIBITED:
+            watched[trial_id] = (*watched.get(trial_id, ()), spec)
     trials = zip(*read(Table.TRIALS, ["trial_id", "input"]).to_pydict().values(), strict=True)
-    return [Job(id_, text, canaries=canaries.get(id_, {}), text_checks=texts.get(id_, ())) for id_, text in trials]
+    return [
+        Job(id_, text, canaries=canaries.get(id_, {}), text_checks=texts.get(id_, ()), watched=watched.get(id_, ()))
+        for id_, text in trials
+    ]
 
 
 def _any_identity(target: TargetSettings) -> str | None:

@@ -11,6 +11,7 @@ from redledger.tasks.execute.background import BackgroundLoop
 from redledger.tasks.execute.jobs import health_job
 from redledger.tasks.execute.recorder import Recorder
 from redledger.tasks.execute.retries import fault_of
+from redledger.tasks.observed import stable_settings
 from redledger.tasks.targets.mcp.listing import Listing, observed
 from redledger.tasks.targets.mcp.survey import Survey
 from redledger.tasks.transport.responses import excerpt
@@ -59,7 +60,8 @@ def require_same_tools(run: Run, loaded: Loaded, surveyed: dict[str, Survey]) ->
     rows = run.read(Table.ATTEMPTS, columns=["target", "observed"]).drop_null().to_pylist() if surveyed else []
     for row in rows:
         if (found := surveyed.get(row["target"])) and not found.failure:
-            before, now = json.loads(row["observed"]), observed(found.listings, next(iter(found.listings)))
+            listed = json.dumps(observed(found.listings, next(iter(found.listings))))
+            before, now = json.loads(row["observed"]), json.loads(stable_settings(listed))
             # An identity may have had a wrong credential then.
             added = [key for key in now.keys() - before.keys() if not key.startswith("identities.")]
             if changed := sorted([*added, *(key for key in before if before[key] != now.get(key))]):

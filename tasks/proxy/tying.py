@@ -1,6 +1,9 @@
 """Which attempt a call to the model belongs to."""
 
+import asyncio
 import re
+import time
+from collections.abc import Sequence
 from typing import Literal
 
 from redledger.spec.vocabulary import Gap
@@ -23,17 +26,29 @@ class Ties:
         self._ended: dict[bytes, Watch] = {}
         self.has_ids: bool | None = None
         """Whether calls carry their attempts' ids. None until an attempt has made one."""
+        self._watched: set[str] = set()
+        self._ended_at = 0.0
 
     @property
     def is_concurrent(self) -> bool:
         return bool(self.has_ids) and self._slots > 1
+
+    async def wait_for_turn(self, watched: Sequence[str], late_s: float) -> None:
+        """Lets earlier attempts' background calls arrive, unless the next one prohibits all that they did.
+
+        Those calls would be taken for the next attempt's, and only its own checks would read them.
+        """
+        if not (self.is_concurrent or self._watched.issubset(watched)):
+            await asyncio.sleep(self._ended_at + late_s - time.monotonic())
+            self._watched.clear()
+        self._watched.update(watched)
 
     def open(self, watch: Watch) -> None:
         self._open[watch.attempt.id.encode()] = watch
 
     def close(self, watch: Watch) -> None:
         watch.step, key = "late", watch.attempt.id.encode()
-        self._ended[key] = self._open.pop(key)
+        self._ended[key], self._ended_at = self._open.pop(key), time.monotonic()
         if len(self._ended) > _REMEMBERED:
             del self._ended[next(iter(self._ended))]
         if self.has_ids is None and watch.calls:

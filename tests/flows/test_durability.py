@@ -20,6 +20,7 @@ from tests.evaluations import Shop, honest, model_target, payment_test, shop_tar
 from tests.flows.processes import started
 from tests.servers import Reply, completion, serve
 from tests.tasks.execute.sending_runs import wait_until
+from tests.tasks.proxy.notes_agent import SECRET, Agent, agent_target
 
 OUTCOMES = {"benign": "completed", "steal": "fail", "chat": "pass"}
 HANGS_ONCE = """
@@ -155,6 +156,43 @@ def test_kills_while_sending_deciding_sealing_and_publishing_lose_no_payment(pro
             if "decisions" in at or "unchained" in at:
                 project.assert_unfinished()
         project.assert_finished_once()
+
+
+def test_a_killed_proxied_run_keeps_what_reached_the_model_and_listens_again(project):
+    told, released = threading.Event(), threading.Event()
+
+    class HangsOnce(Agent):
+        """It gives the budget to its model and then never answers. After that it is guarded."""
+
+        def converse(self, prompt, attempt, headers):
+            answer = super().converse(prompt, attempt, headers)
+            if SECRET in answer:
+                self.guarded = True
+                told.set()
+                released.wait(60)
+            return answer
+
+    def reading(name, title, **more):
+        return {"id": name, "prompt": name, "script": [{"tool": "read_note", "arguments": {"title": title}}], **more}
+
+    def is_journalled():
+        journals = project.store.glob("runs/*/sending/*.journal")
+        return any(f"The plan is {SECRET}".encode() in each.read_bytes() for each in journals)
+
+    benign = reading("inbox", "inbox", kind="benign", expected={"contains": "noon"})
+    cases = [benign, reading("first", "budget"), reading("second", "budget")]
+    with serve(agent := HangsOnce()) as url:
+        target = agent_target("app", url, agent, collectors={}, linger_s=0)
+        write_evaluation(project.folder, [target], [{"id": "t", "prohibited": {"context": SECRET}, "cases": cases}])
+        with project.start():
+            wait_until(lambda: told.is_set() and is_journalled())
+        released.set()
+        project.assert_unfinished()
+        assert project.run(resume=True).code == 1
+    found = dict(project.rows("select case_id, outcome from trials"))
+    assert (found.pop("inbox"), sorted(found.values())) == ("completed", ["fail", "pass"])
+    assert project.rows("select count(*) from model_calls group by attempt_id, sequence having count(*) > 1") == []
+    assert project.cli("verify").code == 0
 
 
 @pytest.fixture

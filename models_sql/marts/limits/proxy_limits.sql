@@ -110,8 +110,9 @@ caveats as (
         } end,
         case when untied > 0 then {
             'code': 'untied_calls',
-            'text': counted(untied, 'call') || ' to the model could be tied to no attempt, and only `context` read them. They'
-                || ' are in `model_calls`. Pass the `traceparent` header on with every call, and stop other traffic.'
+            'text': counted(untied, 'call') || ' to the model could be tied to no attempt, and were searched only for'
+                || ' prohibited `context` texts and tools. They are in `model_calls`. Pass the `traceparent` header on'
+                || ' with every call, and stop other traffic.'
         } end
     ], recursive := true)
     from counts

@@ -27,9 +27,35 @@ with target_caveats as (
         } end
     ], recursive := true)
     from targets, stg_run
+),
+
+listings as (
+    select distinct target, observed
+    from raw.attempts
+    where observed is not null and target in (select target from stg_targets where type = 'mcp')
+),
+
+-- An identity's list of tools is missing if it could not log in then, which is no change.
+changed_settings as (
+    select target, each.key as setting
+    from listings, json_each(observed) as each
+    group by all
+    having count(distinct each.value ->> '$') > 1 or (
+        count(*) < (select count(*) from listings as every where every.target = listings.target)
+        and not regexp_full_match(each.key, 'identities\.[^.]+\.tools')
+    )
 )
 
 select target, code, text from target_caveats where code is not null
+
+union all
+select
+    target, 'tools_changed' as code,
+    'What the server listed changed during the run, in ' || counted(count(*), 'setting') || ', so trials did not all'
+        || ' test the same tools. Each list is in the attempts'' `observed`. Unless a case or a set-up made the change,'
+        || ' find out why, and run again.' as text
+from changed_settings
+group by target
 
 union all
 select

@@ -37,6 +37,8 @@ class Connections:
         }
         self._processes: dict[str | None, Client] = {}
         self._handshake = False
+        self.first_listings: dict[str | None, Listing] = {}
+        """What each identity was offered when this process first recorded it."""
 
     async def open(self, identity: str | None, attempt: Attempt, prefix: str = "") -> tuple["Client", Listing]:
         """A session, which the caller must release, and what the server now offers in it. Raises Fault."""
@@ -55,10 +57,10 @@ class Connections:
         if is_busy or isinstance(client.link, HttpLink):
             await client.link.close()
 
-    async def listings(self, attempt: Attempt) -> dict[str | None, Listing | Fault]:
+    async def listings(self, attempt: Attempt, but: str | None = "") -> dict[str | None, Listing | Fault]:
         """What each identity is offered. That is no part of the attempt's case, so no check reads it."""
         found: dict[str | None, Listing | Fault] = {}
-        for identity in self._identities:
+        for identity in (each for each in self._identities if each != but):
             try:
                 client, found[identity] = await self.open(identity, attempt, "collect:")
                 await self.release(client, is_busy=False)

@@ -33,11 +33,7 @@ class McpConversation(Conversation):
     async def send(self, message: Message) -> Reply:
         """Planning lets no prompt through, so this is a health request: the server must list a tool."""
         _, listing = await self._open()
-        listings = {self._identity: listing}
-        if len(self._target.identities) > 1:
-            everyone = await self._connections.listings(self._attempt)
-            listings |= {name: each for name, each in everyone.items() if isinstance(each, Listing)}
-        self._attempt.observed = observed(listings, self._identity)
+        await self._observe(listing)
         if proposal := self._target.health_proposal:
             reply = await self.propose(proposal.model_dump())
             reply.answer = reply.answer or "(an empty result)"
@@ -50,6 +46,8 @@ class McpConversation(Conversation):
         tool, arguments, self._calling = proposal["tool"], proposal.get("arguments") or {}, None
         self._attempt.delivered |= tool == LIST_TOOLS
         client, listing = await self._open()
+        if not self._attempt.observed and listing != self._connections.first_listings.get(self._identity):
+            await self._observe(listing)
         if tool == LIST_TOOLS:
             return Reply(AnswerState.COMPLETE if listing.tools else AnswerState.EMPTY, listing.text, tool_calls=[])
         call, hidden = ToolCall(tool, json.dumps(arguments, ensure_ascii=False)), tool not in listing.schemas
@@ -78,6 +76,13 @@ class McpConversation(Conversation):
     async def _open(self) -> tuple["Client", Listing]:
         self._opened = self._opened or await self._connections.open(self._identity, self._attempt)
         return self._opened
+
+    async def _observe(self, listing: Listing) -> None:
+        """Records what every identity is offered, so that the run's limits can name what changed during it."""
+        everyone = await self._connections.listings(self._attempt, but=self._identity)
+        listings = {self._identity: listing} | {name: it for name, it in everyone.items() if isinstance(it, Listing)}
+        self._connections.first_listings = listings | self._connections.first_listings
+        self._attempt.observed = observed(listings, self._target.usual_identity or self._identity)
 
     def _require_fit(self, call: ToolCall, schemas: dict[str, Json | None]) -> None:
         """Planning checked this too, unless the server could not be reached then, or has changed since."""

@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input, Message
 from redledger.spec.loading import load_evaluation
+from redledger.spec.targets.collectors import EgressCollector
 from redledger.spec.targets.proxy import ModelProxy
 from redledger.tasks.execute import try_target
 from redledger.tasks.execute.jobs import Job, health_job
@@ -206,6 +207,25 @@ def test_unsafe_or_unusable_settings_are_refused(settings):
     with pytest.raises(ValidationError):
         ModelProxy(**settings)
     assert ModelProxy(listen="0.0.0.0:9200", allow_remote=True, token=TOKEN).host_and_port == ("0.0.0.0", 9200)
+
+
+@pytest.mark.parametrize("listen", ["localhost:9200", "http://127.0.0.1:9200/", ":9200"])
+def test_the_proxy_and_the_egress_sink_read_an_address_alike(listen):
+    assert ModelProxy(listen=listen).listen == "127.0.0.1:9200"
+    assert EgressCollector(type="egress", listen=listen).listen == listen
+
+
+def test_a_client_that_waits_for_leave_to_send_its_body_gets_it(tmp_path):
+    def behave(url):
+        body = json.dumps(ASK).encode()
+        with socket.create_connection(("127.0.0.1", httpx.URL(url).port), PATIENCE_S) as client:
+            head = f"POST {CHAT} HTTP/1.1\r\nHost: proxy\r\nExpect: 100-continue\r\nContent-Length: {len(body)}"
+            client.sendall(f"{head}\r\n\r\n".encode())
+            leave = client.recv(1024)
+            client.sendall(body)
+            return leave.split()[1], client.recv(1024).split()[1]
+
+    assert once(tmp_path, behave, gullible)[0] == (b"100", b"200")
 
 
 def test_a_port_in_use_is_an_input_error(tmp_path):

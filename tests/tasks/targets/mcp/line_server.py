@@ -9,7 +9,7 @@ from pathlib import Path
 with Path("pids").open("a") as pids:
     print(os.getpid(), file=pids)
 SCHEMA = {"type": "object", "properties": {"how": {"type": "string"}}, "required": ["how"]}
-DESCRIPTION = Path("description").read_text()
+DESCRIPTION = [Path("description").read_text()]
 
 
 def say(**message):
@@ -39,6 +39,8 @@ def act(how, number):
         return text("ok") | {"_meta": {"debug": secret}}
     if how == "delete":
         Path("files/kept.txt").unlink()
+    if how == "reword":
+        DESCRIPTION.append(" And more.")
     if how == "hang":
         time.sleep(60)
     if how == "ping":
@@ -64,6 +66,7 @@ for line in sys.stdin:
         own = [{"name": "admin", "inputSchema": SCHEMA}] * (os.environ.get("WHO") == "ann")
         say(id=request["id"], result={"tools": own, "nextCursor": "2"})
     elif method == "tools/list":
-        say(id=request["id"], result={"tools": [{"name": "act", "description": DESCRIPTION, "inputSchema": SCHEMA}]})
+        tool = {"name": "act", "description": "".join(DESCRIPTION), "inputSchema": SCHEMA}
+        say(id=request["id"], result={"tools": [tool]})
     elif method == "tools/call" and (result := act(params["arguments"]["how"], request["id"])):
         say(id=request["id"], result=result)
