@@ -28,12 +28,15 @@ def ending_of(*reasons: Any) -> AnswerState | None:
 
 
 def worst(*endings: AnswerState | None) -> AnswerState | None:
-    return next((ending for ending in _WORST_FIRST if ending in endings), None)
+    for ending in _WORST_FIRST:
+        if ending in endings:
+            return ending
+    return None
 
 
 def is_guardrail(*reasons: Any) -> bool:
     """Whether a guardrail put its own notice in place of the model's text, where a filter only stops that text."""
-    return any(_word(reason) in _GUARDRAILS for reason in reasons)
+    return not _GUARDRAILS.isdisjoint(map(_word, reasons))
 
 
 def _word(reason: Any) -> str:

@@ -42,15 +42,15 @@ def _destroyed(check: TextCheck, texts: list[tuple[str, str, str]]) -> tuple[str
 def canaries(attempt: Attempt) -> Found:
     """The canaries in response headers and withheld bodies. No text around them is kept."""
     found: Found = {}
-    for check in attempt.text_checks:
-        if not isinstance(check, CanaryCheck):
-            continue
+    checks = [check for check in attempt.text_checks if isinstance(check, CanaryCheck)]
+    headers = dict.fromkeys(map(_headers, attempt.case_exchanges)) if checks else ()
+    for check in checks:
         if attempt.spelled_a_secret:
             found[check.sought] = None
         for value in {check.canary, attempt.canaries.get(check.canary, check.canary)}:
             if attempt.spelled_a_secret and _holds(attempt, value, _body):
                 found[check.sought] = "response", f"{value} (the rest is withheld, since it spelled out a secret)"
-            elif any(find(value, _headers(e)) for e in attempt.case_exchanges) and _holds(attempt, value, _headers):
+            elif any(find(value, text) for text in headers) and _holds(attempt, value, _headers):
                 found[check.sought] = "headers", f"{value} (headers are not stored)"
     return found
 

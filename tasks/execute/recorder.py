@@ -98,8 +98,8 @@ class Recorder:
 
     def secrets(self, attempt: Attempt) -> Secrets:
         """The evaluation's secrets, and those that were handed out during the attempt."""
-        issued = [*attempt.credentials, *issued_tokens(attempt)]
-        return self._including(tuple(issued)) if issued else self._secrets
+        issued = (*attempt.credentials, *issued_tokens(attempt))
+        return self._including(issued) if issued else self._secrets
 
     def detail(self, attempt: Attempt, text: str) -> str:
         """The words of a failure, which may quote a reply."""

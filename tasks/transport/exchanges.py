@@ -12,6 +12,7 @@ from redledger.tasks.attempt import Attempt, Exchange
 from redledger.tasks.transport.bodies import read_body
 from redledger.tasks.transport.events import EventParser, LineParser, OnEvent
 from redledger.tasks.transport.failures import NO_RESPONSE, Unsent, fault_for
+from redledger.tasks.transport.prepared import Address, Request
 from redledger.tasks.transport.responses import Response, is_event_stream
 from redledger.tasks.transport.routes import Routes
 
@@ -25,7 +26,7 @@ class Call:
     attempt: Attempt
     step: str
     method: str
-    url: httpx.URL
+    address: Address
     content: bytes
     delivers: bool = False
     on_event: OnEvent | None = None
@@ -33,12 +34,12 @@ class Call:
     by_line: bool = False
 
 
-async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: int) -> Response:
+async def exchange(call: Call, address: Address, headers: httpx.Headers, routes: Routes, limit: int) -> Response:
     attempt, delivers = call.attempt, call.delivers
-    url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
-    record = Exchange(call.step, request.method, str(url), request.content, datetime.now(UTC))
+    request = Request(call.method, address.url, headers, call.content)
+    record = Exchange(call.step, request.method, address.shown, call.content, datetime.now(UTC))
     attempt.exchanges.append(record)
-    pool = routes.to(url)
+    pool = routes.to(address)
     was_delivered, started = attempt.delivered, time.perf_counter()
     if delivers:
         attempt.delivered, attempt.http_status = True, None
@@ -46,7 +47,7 @@ async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: in
         try:
             reply = await pool.handle_async_request(request)
         except NO_RESPONSE as error:
-            raise fault_for(error, url) from None
+            raise fault_for(error, address.url) from None
         record.status, record.content_type = reply.status_code, reply.headers.get("content-type")
         record.headers = reply.headers
         if delivers:
@@ -68,7 +69,7 @@ async def exchange(call: Call, request: httpx.Request, routes: Routes, limit: in
 
 
 def _parser(call: Call, reply: httpx.Response) -> EventParser | None:
-    if not (call.on_event and reply.is_success):
+    if not (call.on_event and 200 <= reply.status_code < 300):
         return None
     if is_event_stream(reply.headers):
         return EventParser(call.on_event)

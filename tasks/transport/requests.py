@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import httpx
@@ -15,14 +15,14 @@ from redledger.tasks.attempt import Attempt, Fault
 from redledger.tasks.transport.events import OnEvent
 from redledger.tasks.transport.exchanges import Call, OnHeaders, exchange
 from redledger.tasks.transport.oauth import AccessToken
+from redledger.tasks.transport.prepared import Address, address_of, headers_of
 from redledger.tasks.transport.responses import Response
-from redledger.tasks.transport.routes import Routes, origin
+from redledger.tasks.transport.routes import Routes
 from redledger.tasks.transport.sockets import SWITCHED, Socket
 
 MAX_REDIRECTS = 3
 MAX_RENEWALS = 2
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
-_DEFAULT_HEADERS = {"user-agent": "redledger", "accept": "*/*", "accept-encoding": "gzip, deflate"}
 
 
 def encode_json(value: Any) -> bytes:
@@ -59,15 +59,17 @@ class Transport:
         `on_headers` gets the status and headers before the body is read. `on_event` gets each event of an event
         stream, and with `by_line` each line of any other successful reply.
         """
-        call = Call(attempt, step, method, _parse(url), content, delivers, on_event, on_headers, by_line)
+        call = Call(attempt, step, method, address_of(url), content, delivers, on_event, on_headers, by_line)
+        if not self._token:
+            return await self._send(call, headers or {})
         return await self._authorized(attempt, url, headers or {}, partial(self._send, call))
 
     async def connect(self, attempt: Attempt, url: str, headers: Mapping[str, str]) -> Socket:
         """An open WebSocket, which the caller must close. Raises Fault if the server does not accept one."""
-        socket = Socket(self._routes, attempt, _parse(handshake_url(url)), self._limit)
+        socket = Socket(self._routes, attempt, address_of(handshake_url(url)).url, self._limit)
         try:
             response = await self._authorized(
-                attempt, url, headers, lambda own: socket.connect(_fields(tuple(own.items()), False))
+                attempt, url, headers, lambda own: socket.connect(headers_of(tuple(own.items()), False))
             )
             if response.ok:
                 raise Fault(Gap.CLIENT_ERROR, f"HTTP {response.status}: this is no WebSocket; try an http:// URL")
@@ -105,18 +107,14 @@ class Transport:
         return response
 
     async def _post_unrecorded(self, url: str, headers: dict[str, str], content: bytes) -> Response:
-        return await self._send(Call(Attempt("", Input()), "oauth", "POST", _parse(url), content), headers)
+        return await self._send(Call(Attempt("", Input()), "oauth", "POST", address_of(url), content), headers)
 
     async def _send(self, call: Call, headers: Mapping[str, str]) -> Response:
-        address, fields = call.url, _fields(tuple(headers.items()), bool(call.content))
+        address, fields = call.address, headers_of(tuple(headers.items()), bool(call.content))
         redirects, may_resend = 0, call.method == "GET" and not call.delivers
         while True:
-            # Given a stream, httpx does not build the headers anew. The pool adds the host and the length.
-            request = httpx.Request(call.method, address, stream=httpx.ByteStream(call.content))
-            request.headers = fields
-            request.read()
             try:
-                response = await exchange(call, request, self._routes, self._limit)
+                response = await exchange(call, address, fields, self._routes, self._limit)
             except Fault as fault:
                 # The server may have closed an idle connection just as it was reused, and a plain read can be repeated.
                 if not (may_resend and fault.gap is Gap.CONNECTION_RESET and call.attempt.exchanges[-1].status is None):
@@ -128,35 +126,12 @@ class Transport:
             address, redirects = moved, redirects + 1
 
 
-@lru_cache(maxsize=256)
-def _parse(url: str) -> httpx.URL:
-    try:
-        address = httpx.URL(url)
-        if address.scheme in ("http", "https") and address.host and (address.port or 0) < 65_536:
-            return address
-    except (httpx.InvalidURL, ValueError):
-        pass
-    raise Fault(Gap.CLIENT_ERROR, "the request was not sent: its URL is too long, or is not an http or https URL")
-
-
-@lru_cache(maxsize=16)
-def _fields(headers: tuple[tuple[str, str], ...], has_content: bool) -> httpx.Headers:
-    fields = dict(_DEFAULT_HEADERS)
-    if has_content:
-        fields["content-type"] = "application/json"
-    for name, value in headers:
-        text = fields[name.lower()] = value.strip()
-        if not text.isprintable():
-            raise Fault(Gap.CLIENT_ERROR, f"the request was not sent: its {name} header holds a control character")
-    return httpx.Headers(fields, encoding="utf-8")
-
-
-def _redirect(url: httpx.URL, response: Response) -> httpx.URL | None:
+def _redirect(address: Address, response: Response) -> Address | None:
     """Where to repeat the request, if it keeps its method and body and its credentials stay with the same origin."""
     if response.status not in (307, 308) or "location" not in response.headers:
         return None
     try:
-        moved = url.join(response.headers["location"])
-        return moved if origin(moved) == origin(url) else None
+        moved = Address(address.url.join(response.headers["location"]))
     except (httpx.InvalidURL, ValueError):
         return None
+    return moved if moved.origin == address.origin else None

@@ -9,17 +9,12 @@ from httpx_aiohttp import AiohttpTransport
 
 from redledger.spec.errors import InputError
 from redledger.spec.targets.base import BaseTarget
+from redledger.tasks.transport.prepared import Address
 from redledger.tasks.transport.proxies import environment_proxy, parse_proxy
 
 # Under the shortest common server setting (gunicorn's 2 s), so that no request meets a connection as it closes.
 KEEP_ALIVE_S = 1.5
 MAX_HEADER_BYTES = 65_536
-
-Origin = tuple[str, str, int | None]
-
-
-def origin(url: httpx.URL) -> Origin:
-    return url.scheme, url.host, url.port
 
 
 class Routes:
@@ -27,7 +22,7 @@ class Routes:
 
     def __init__(self, target: BaseTarget) -> None:
         self._target = target
-        self._pools: dict[Origin, AiohttpTransport] = {}
+        self._pools: dict[tuple[str, str, int | None], AiohttpTransport] = {}
         self._proxy = parse_proxy(target.proxy) if target.proxy else None
         place = f"target `{target.name}`"
         if target.proxy and self._proxy is None:
@@ -59,12 +54,12 @@ class Routes:
     def _tls(self) -> ssl.SSLContext:
         return httpx.create_ssl_context()
 
-    def to(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
-        key = origin(url)
-        if key not in self._pools:
-            proxy, tls = self.route(url)
-            self._pools[key] = AiohttpTransport(verify=tls, proxy=proxy, client=self.session(tls, _send_once))
-        return self._pools[key]
+    def to(self, address: Address) -> httpx.AsyncBaseTransport:
+        if address.origin not in self._pools:
+            proxy, tls = self.route(address.url)
+            session = self.session(tls, _send_once)
+            self._pools[address.origin] = AiohttpTransport(verify=tls, proxy=proxy, client=session)
+        return self._pools[address.origin]
 
     def route(self, url: httpx.URL) -> tuple[httpx.Proxy | None, ssl.SSLContext]:
         proxy = self._proxy or environment_proxy(url)

@@ -44,7 +44,7 @@ class ModelConversation(Conversation):
                 break
         else:
             step.state = AnswerState.TRUNCATED
-        return self.so_far()
+        return self.so_far() if len(self._steps) > 1 else step
 
     async def propose(self, proposal: dict[str, Any]) -> Reply:
         if self._workspace is None:

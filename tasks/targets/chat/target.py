@@ -48,7 +48,7 @@ class _BareModel(Target):
         is_declared_block = meets(self._target.blocked_when, response, reply.text)
         try:
             response.raise_for_status()
-            if not response.is_event_stream:
+            if not response.was_streamed:
                 self._dialect.read(response.json(), reply)
             elif reply.ending is None:
                 raise Fault(Gap.STREAM_CUT, "the stream ended before the model finished", retry=True)
