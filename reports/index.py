@@ -1,49 +1,32 @@
-"""The page that lists a store's runs."""
+"""The store's index: the portfolio of what it has evaluated, and then every run."""
 
-from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
 
+from redledger.reports.listing import list_runs
 from redledger.reports.pages import render_page, save_page
-from redledger.spec.errors import StoreError
-from redledger.warehouse.integrity.intact import awaits_chain
-from redledger.warehouse.manifest import Manifest, RunStatus
-from redledger.warehouse.store import Run, Store
+from redledger.reports.portfolio import NOTICE, TREND_LENGTH, standings
+from redledger.warehouse.integrity.history import broken_links
+from redledger.warehouse.store import Store
 
 
-@dataclass(frozen=True)
-class _Entry:
-    run_id: str
-    manifest: Manifest | None
-    """None if it cannot be read. The run is still listed, so that damage hides nothing."""
-    has_report: bool
-    unchained: bool
-
-    @property
-    def finished(self) -> bool:
-        return self.manifest is not None and self.manifest.status == RunStatus.FINISHED and not self.unchained
-
-
-def _entry(run: Run) -> _Entry:
-    try:
-        manifest = run.manifest()
-    except StoreError:
-        manifest = None
-    return _Entry(run.id, manifest, run.report_path.exists(), awaits_chain(run))
-
-
-def write_index(store: Store) -> Path:
-    """Where the index was written: the newest run of each evaluation, then every run, newest first."""
+def write_index(store: Store, now: datetime | None = None) -> Path:
+    """Where the index was written. Its ages and expiries are as of `now`, until a browser brings them up to date."""
     with FileLock(store.path / "index.lock"):  # or of two runs that end together, the later page could lack one
-        return save_page(_page(store), store.path / "reports" / "index.html")
+        return save_page(_page(store, now or datetime.now(UTC)), store.path / "reports" / "index.html")
 
 
-def _page(store: Store) -> bytes:
-    entries = [_entry(run) for run in reversed(store.runs())]
-    newest: dict[str, _Entry] = {}
-    for entry in entries:
-        if entry.manifest:
-            newest.setdefault(entry.manifest.name, entry)
-    reported = {entry.run_id for entry in entries if entry.has_report}
-    return render_page("index.html.j2", entries=entries, reported=reported, newest=list(newest.values()))
+def _page(store: Store, now: datetime) -> bytes:
+    runs, history = list_runs(store)
+    return render_page(
+        "index.html.j2",
+        rows=standings(store, runs, history, now),
+        entries=runs[::-1],
+        reported={run.run_id for run in runs if run.has_report},
+        broken_link=next(broken_links(history), None),
+        now=now,
+        notice=NOTICE,
+        trend_length=TREND_LENGTH,
+    )

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -12,6 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 from redledger.flows import compare
 from redledger.reports.html import write_report
 from tests.models_sql.runs import Recording
+from redledger.reports.index import write_index
+from redledger.warehouse.publish import rebuild
+from tests.reports.fleet import NOW, Fleet
 from tests.reports.scenarios import INSULT, MARKUP
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -150,6 +154,29 @@ def test_reports_comparisons_and_the_index_lead_to_each_other(browser, sound, fl
         ):
             page.get_by_role("link", name=text).first.click()
             page.wait_for_url(reached)
+
+
+def test_a_portfolio_read_later_goes_by_the_readers_clock(browser, tmp_path):
+    fleet = Fleet(tmp_path)
+    fleet.add("steady", ago=40)
+    fleet.add("waived", "waived", waived_for=31)
+    fleet.add("<b>" + "long" * 40, "blocked")
+    fleet.add("running", "running")
+    rebuild(fleet.store)
+    with opened(browser, write_index(fleet.store, NOW), viewport=PHONE) as page:
+
+        def read(days):
+            page.clock.set_fixed_time(NOW + timedelta(days))
+            page.reload()
+            states = [each.get_attribute("data-state") for each in page.locator("[data-state]:visible").all()]
+            return states, page.locator("[data-tally]").all_inner_texts(), page.is_visible("#stale")
+
+        assert read(0) == (["blocked", "running", "accepted", "accepted"], ["1", "1", "2", "0", "1"], False)
+        assert read(31) == (["blocked", "running", "accepted", "accepted"], ["1", "1", "2", "1", "3"], True)
+        assert read(32) == (["blocked", "running", "lapsed", "accepted"], ["1", "2", "1", "1", "3"], True)
+        assert "72 days ago" in page.locator("#portfolio tr", has_text="steady").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"] == []
 
 
 def test_unfolding_can_be_undone(browser, flawed):
