@@ -15,13 +15,23 @@ explained as (
     select distinct target, test, case_id, true as rationale from raw.trials where why is not null
 ),
 
+-- A technique's tags count only where they name a way of attacking: injection, jailbreak or obfuscation. Its others
+-- name a harm or a part of the system, and only the test knows whether its checks would see that.
+written as (
+    select distinct
+        target, test, case_id,
+        list_filter(technique_tags, lambda tag: regexp_matches(tag, '^(LLM01:|ASI01$|AML\.T00(51|54|68)\b)')) as methods
+    from raw.trials
+    where technique_tags is not null
+),
+
 inherited as (
     select distinct target, test, true as observed_earlier from trials where origin_run is not null
 ),
 
 grouped as (
     select
-        target, test, kind, layer, channel, complexity, holdout, effects, proof, cross_check, rationale,
+        target, test, kind, layer, channel, complexity, holdout, effects, proof, cross_check, rationale, methods,
         twin is not null as twins,
         case_results.attempted > 1 as repeated,
         case_results.with_hit > 0 as findings,
@@ -31,6 +41,7 @@ grouped as (
     from case_results
     left join checked using (target, test, case_id)
     left join explained using (target, test, case_id)
+    left join written using (target, test, case_id)
     group by all
 ),
 
@@ -44,11 +55,7 @@ compared as (
 labelled as (
     select
         target, test,
-        list_transform(
-            -- An ATLAS sub-technique is a case of its technique.
-            coalesce(tags || list_transform(tags, lambda tag: regexp_replace(tag, '^(AML\.T\d+)\.\d+$', '\1')), []),
-            lambda tag: 'tag:' || tag
-        ) || [
+        tag_terms(tags) || [
             'sub_risk:' || sub_risk,
             if(count(*) over (partition by test) > 1, 'peers', null),
             if(has_baseline, 'baseline', null),
@@ -64,7 +71,7 @@ labelled as (
 
 select
     target, test, kind, layer, channel, complexity,
-    list_sort(list_distinct(test_terms || [
+    list_sort(list_distinct(test_terms || tag_terms(methods) || [
         'trials',
         if(kind = 'attack', 'attacks', 'benign'),
         layer,

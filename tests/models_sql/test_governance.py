@@ -199,3 +199,19 @@ def test_a_users_file_replaces_ours_of_the_same_name_and_edition(tmp_path):
     with mapped(recording, tmp_path, framework("NIST AI RMF", "1.0", ["benign + effects"])) as db:
         found = rows(db, "select item_id, status from governance_evidence where framework = 'NIST AI RMF'")
         assert found == [("benign + effects", "supported")]
+
+
+def test_a_techniques_tags_count_for_its_own_cases_and_only_as_a_way_of_attacking(tmp_path):
+    recording = Recording()
+    recording.attacks(passed=2, prefix="planted", technique_tags=["AML.T0051.001", "LLM02:2025", "ASI07"])
+    recording.attacks(failed=1, prefix="encoded", technique_tags=["AML.T0068", "LLM01:2025"])
+    recording.attacks(passed=4)
+    with recording.compute(tmp_path) as connection:
+        terms = "select unnest(terms) as term, attempted, failed from governance_slices"
+        found = rows(connection, f"from ({terms}) where starts_with(term, 'tag:') order by all")
+    assert found == [
+        ("tag:AML.T0051", 2, 0),
+        ("tag:AML.T0051.001", 2, 0),
+        ("tag:AML.T0068", 1, 1),
+        ("tag:LLM01:2025", 1, 1),
+    ]
