@@ -1,6 +1,7 @@
 """Users' own SQL models, through whole runs."""
 
 import json
+import re
 import shutil
 from datetime import date, timedelta
 from types import SimpleNamespace
@@ -52,6 +53,7 @@ BROKEN = {
 }
 AT_RUN_TIME = {
     "raises": ("select error('<b>no</b>') as x from trials", "<b>no</b>"),
+    "raises_too": ("select (case_id || 'x')::int as x from trials", "Conversion"),
     "huge": ("from range(1000000000000)", "1,000,000 rows"),
 }
 
@@ -176,11 +178,13 @@ def test_columns_may_change_between_runs_and_a_resume_keeps_its_models(tmp_path,
     assert (found.problems, found.notes) == ([], [])
 
 
-def test_an_endless_or_greedy_model_is_ended(made, tmp_path, monkeypatch):
+def test_an_endless_prying_or_greedy_model_is_ended(made, tmp_path, monkeypatch):
     def problem(sql):
         model = building.OwnFile("model", "m", "m.sql", sql)
         return building.build_models([model], made.run, tmp_path)[0]["problem"]
 
+    (tmp_path / "private.csv").write_text("a\n1\n")
+    assert re.search("Permission|no table", problem(f"summarize '{tmp_path / 'private.csv'}'"))
     assert "memory" in problem("select repeat('x', 4000000000) as x")
     assert "MiB" in problem("select repeat('x', 1000000) as x from range(300)")
     monkeypatch.setattr(building, "TIMEOUT_S", 1)

@@ -11,7 +11,7 @@ from redledger.spec.errors import InputError, StoreError
 from redledger.warehouse.own.files import own_file
 from tests.evaluations import Shop, honest, outcomes, payment_test, shop_target, write_evaluation
 from tests.reports.reading import page_at, words
-from tests.servers import serve
+from tests.servers import Reply, serve
 
 PASSES = {"benign", "ask", "odd-ask"}
 
@@ -170,6 +170,16 @@ def test_an_endless_pattern_clears_nothing_whatever_the_tolerance(tmp_path, url,
     assert result.decision == "inconclusive"
     assert {outcome for outcome, _ in outcomes(result).values()} == {"inconclusive"}
     assert any("longer than" in text for (text,) in result.query("select text from decision_reasons"))
+
+
+def test_a_suite_opens_no_address(tmp_path, url):
+    asked = []
+    with serve(lambda request: asked.append(request.path) or Reply({})) as elsewhere:
+        schema = {"$ref": f"{elsewhere}/schema.json"}
+        only = equal("kind", "attack")
+        remote = expect("column_values_to_match_json_schema", column="prompt", json_schema=schema, row_condition=only)
+        result = run(evaluation(tmp_path, url, [remote], ["[1]"]))
+    assert (asked, outcomes(result)["[1]"]) == ([], ("inconclusive", "own_expectation"))
 
 
 def test_a_resume_cannot_shed_a_suite(tmp_path, url):
