@@ -87,7 +87,7 @@ def rebuild(*, store: Path | str = DEFAULT_STORE, finish: str | None = None) -> 
     runs = publish.rebuild(opened, lambda error: refused.append(str(error)), tell=set_aside.append)
     if waiting:
         write_report(waiting)
-        write_index(opened)
+    write_index(opened)
     return Rebuilt(runs, refused, head(opened), set_aside)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from redledger.reports.html import write_report
+from redledger.reports.index import write_index
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.integrity import signing_off
 from redledger.warehouse.integrity.sign_offs import SignOff
@@ -57,5 +58,6 @@ def sign_off(
         link = signing_off.append(found, record, private_key)
         publish(found)
         report = write_report(found)
+        write_index(found.store)
     assert link.entry
     return SignedOff(record, link.entry.at, link.entry.public_key, link.hash, report)

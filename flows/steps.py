@@ -16,7 +16,7 @@ from redledger.flows.resources import current, release_memory
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.reports.pages import load_templates
-from redledger.spec.errors import InputError
+from redledger.spec.errors import InputError, RedledgerError
 from redledger.spec.loading import Loaded
 from redledger.tasks import detectors, execute
 from redledger.tasks.deriving.family import require_no_later_doubt
@@ -91,6 +91,10 @@ def reopen(run: Run, *, sending: bool) -> None:
     """Withdraws any earlier decision, and gets ready to work on the run."""
     run.update(status=RunStatus.RUNNING, finished_at=None, decisions={})
     quality_process.start()
+    # If this process is killed, an earlier acceptance must not stand in the index. The report's step meets any error.
+    if len(run.store.runs()) > 1:
+        with suppress(RedledgerError, OSError):
+            write_index(run.store)
     release_memory()
     if sending:
         execute.begin(run)

@@ -12,9 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from redledger.flows import compare
 from redledger.reports.html import write_report
-from tests.models_sql.runs import Recording
 from redledger.reports.index import write_index
 from redledger.warehouse.publish import rebuild
+from tests.models_sql.runs import Recording
 from tests.reports.fleet import NOW, Fleet
 from tests.reports.scenarios import INSULT, MARKUP
 

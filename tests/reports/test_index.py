@@ -7,6 +7,7 @@ import pytest
 from redledger.flows import evaluate, sign_off
 from redledger.reports.index import write_index
 from redledger.warehouse.publish import rebuild
+from redledger.warehouse.query import query
 from redledger.warehouse.store import Store
 from tests.compatibility.kept_store import kept_formats, unpacked
 from tests.evaluations import Shop, honest, payment_test, shop_target, write_evaluation
@@ -179,11 +180,16 @@ def test_without_the_warehouse_nothing_is_accepted_and_a_broken_chain_shows(copy
 @pytest.mark.parametrize("version", kept_formats())
 def test_a_store_of_each_format_has_a_portfolio(version, tmp_path):
     store = Store.open(unpacked(version, tmp_path) / "store")
-    [row] = portfolio(write_index(store)).values()
-    newest = store.runs()[-1]
-    assert (row["data-run"], row.select_one("[data-state]")["data-state"]) == (newest.id, newest.manifest().decision)
-    assert cell(row, "Worst")[0].isdigit()
-    assert "ago" in cell(row, "Evidence from")
+    newest = {run.manifest().name: run for run in store.runs()}
+    rows = page_at(write_index(store)).select("#portfolio tbody tr")
+    assert {row["data-run"] for row in rows} == {run.id for run in newest.values()}
+    for row in rows:
+        name, target = map(words, row.th.select("bdi"))
+        assert row.select_one("[data-state]")["data-state"] == newest[name].manifest().decisions[target]
+        own = f"run_id = '{row['data-run']}' and target = '{target}' and metric = 'R_d'"
+        [(score,)] = query(store, f"select max(score) from risk_scores where {own}")[1]
+        assert cell(row, "Worst").startswith("Not measured" if score is None else f"{score:.1f}")
+        assert "ago" in cell(row, "Evidence from")
 
 
 def test_runs_are_listed_newest_first_with_links_to_their_reports(runs):
