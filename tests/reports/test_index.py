@@ -189,7 +189,7 @@ def test_a_store_of_each_format_has_a_portfolio(version, tmp_path):
         own = f"run_id = '{row['data-run']}' and target = '{target}' and metric = 'R_d'"
         [(score,)] = query(store, f"select max(score) from risk_scores where {own}")[1]
         assert cell(row, "Worst").startswith("Not measured" if score is None else f"{score:.1f}")
-        assert "ago" in cell(row, "Evidence from")
+        assert ("Age unknown" if newest[name].manifest().kind == "import" else "ago") in cell(row, "Evidence from")
 
 
 def test_runs_are_listed_newest_first_with_links_to_their_reports(runs):
