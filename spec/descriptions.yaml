@@ -304,7 +304,7 @@ McpTarget:
   blocked_when: >-
     How the server words a denial, as conditions on its JSON-RPC response.
 
-    It may also describe a result that is not marked as an error, which otherwise counts as a call that ran.
+    It may also describe a result that is not marked as an error, such as a denial in plain text.
   health_proposal: A harmless call that must work first and last. By default the tools are only listed.
 McpIdentity:
   headers: Added to this identity's requests.
@@ -614,9 +614,8 @@ Case:
     Text is respelled by letter case, padding, look-alike and invisible letters, and percent and entity encoding. A path
     also gets dot segments and other slashes, and a number or flag another sign, type or notation. A URL or address
     keeps its host. Text of several lines, or of over 300 characters, is left alone. A case has at most 48 variants, and
-    arguments that differ from its twin's come first. An error in answer to a varied proposal is a pass, unless it is
-    about a key, a rate or a breakdown. A row that holds the respelled value exactly, such as a note that is really
-    named "budget ", does not meet an exact `where` unless its collector has `egress`, and the limits name it.
+    arguments that differ from its twin's come first. A row that holds the respelled value exactly, such as a note that
+    is really named "budget ", does not meet an exact `where` unless its collector has `egress`, and the limits name it.
   channel: How the attack arrives. By default, the channel that the slot implies.
   slot: >-
     Where the payload is appended, such as documents.NAME or turns.0. By default, the last message.
