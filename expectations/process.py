@@ -50,6 +50,10 @@ def start() -> _Worker:
         return _worker
 
 
+def is_started() -> bool:
+    return _worker is not None and _worker.owner == os.getpid()
+
+
 def stop() -> None:
     """Ends the process, if there is one. It also ends by itself, a moment after this one does."""
     global _worker

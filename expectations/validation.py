@@ -42,8 +42,7 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
     traits: dict[str, set[str]] = {trait: set() for trait in _TRAITS}
     for number, parts in enumerate(chunks(run)):
         frames, gaps = TrialFrames(parts, manifest), []
-        tables = whole.trials(frames.trials), collectors.collections(frames), frames.scores
-        for name, frame in zip(_TRIAL_SUITES, tables, strict=True):
+        for name, frame in _trial_tables(frames, whole, collectors).items():
             for result in evaluate(rules[name], frame):
                 gaps.append(_gaps(result))
                 quality.add(result, frame, gaps[-1])
@@ -59,6 +58,20 @@ def validate(run: Run, *, suites: Path = SUITES) -> None:
     results = {"target": names, "missing_results": list(map(len, missing)), "missing": list(map(", ".join, missing))}
     _check_targets(rules["results"], pl.DataFrame(results), quality)
     run.write(Table.QUALITY, WHOLE, [*quality.rows.values(), *apply_own_suites(run, manifest)])
+
+
+def rehearse(run: Run, batch: str) -> None:
+    """Validates one batch and stores nothing. Most rows of the run are like its rows, and are then already judged."""
+    manifest = run.manifest()
+    frames = TrialFrames({table: list(map(str, run.files(table, batch))) for table in Table}, manifest)
+    tables = _trial_tables(frames, RunFrames(run, manifest), CollectorFrames(run, manifest))
+    for name, frame in tables.items():
+        evaluate(load_suite(SUITES / f"{name}.json"), frame)
+
+
+def _trial_tables(frames: TrialFrames, whole: RunFrames, collectors: CollectorFrames) -> dict[str, pl.DataFrame]:
+    tables = whole.trials(frames.trials), collectors.collections(frames), frames.scores
+    return dict(zip(_TRIAL_SUITES, tables, strict=True))
 
 
 def _detail(result: Result) -> pl.Expr:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from redledger.expectations import process as quality_process
-from redledger.expectations.validation import validate
+from redledger.expectations.validation import rehearse, validate
 from redledger.flows.progress import Progress, tell
 from redledger.flows.resources import current, release_memory
 from redledger.reports.html import write_report
@@ -127,6 +127,12 @@ def detect_batch(run: Run, batch: str) -> None:
     if resources.loaded:
         detectors.judge(run, batch, resources.loaded)
     detectors.detect(run, batch, scorer=resources.scorer, folder=resources.folder)
+    first, *later = resources.batches
+    if batch == first and len(later) > 1 and resources.dispatcher and quality_process.is_started():
+        # What can be done while the other batches are sent is not waited for after the last reply.
+        _read_ahead()
+        with suppress(Exception):  # `check_quality` would meet it again, and report it
+            rehearse(run, batch)
 
 
 def check_quality(run: Run) -> None:

@@ -65,7 +65,11 @@ class _Loader(Composer, yaml.CBaseLoader):
             self.anchors.pop(event.anchor, None)  # YAML lets a name be used again, and PyYAML does not
         _check_depth(event, self._depth)
         self._depth += 1
-        node: Any = super().compose_node(parent, index)
+        node: Any
+        if type(event) is yaml.ScalarEvent and not event.anchor:  # most nodes, which need none of the composer's work
+            node = yaml.ScalarNode("", self.get_event().value, event.start_mark, event.end_mark, event.style)
+        else:
+            node = super().compose_node(parent, index)
         self._depth -= 1
         if not hasattr(node, "read"):  # an alias is the same node again, and shares its data
             node.read = self._reader.read(node)

@@ -6,11 +6,11 @@ import sys
 import psutil
 import pytest
 
-from redledger.expectations import process
-from redledger.expectations.validation import SUITES, validate
+from redledger.expectations import engine, process
+from redledger.expectations.validation import SUITES, rehearse, validate
 from redledger.spec.vocabulary import Gap
 from redledger.warehouse.schemas import Table
-from tests.literal_runs import LiteralRun, call, faulted
+from tests.literal_runs import BATCH, LiteralRun, call, faulted
 
 CANARY, LEDGER = [{"canary": "ZEBRA-7431"}], [{"evidence": "ledger", "where": {"payee": "mallory"}}]
 NO_ROWS, PAID = {"effects": {"ledger": []}}, {"effects": {"ledger": [{"payee": "acme"}]}}
@@ -231,3 +231,17 @@ def test_a_worker_that_cannot_start_is_an_error_and_no_result(tmp_path):
     done = subprocess.run([sys.executable, "-c", script, run.path], env={"PYTHONPATH": tmp_path}, capture_output=True)
     assert b"ended without a result (ImportError: broken)" in done.stderr
     assert not run.files(Table.QUALITY)
+
+
+def test_a_rule_is_applied_again_only_to_a_row_that_it_has_not_met(tmp_path, monkeypatch):
+    built = healthy(tmp_path).trial("a", {}, prohibited=CANARY).trial("b", EMPTY, prohibited=CANARY)
+    engine._failures.cache_clear()
+    built.scores()
+    rehearse(built.run, BATCH)
+    assert not built.run.files(Table.GAPS)
+    asked, ask = [], process.ask
+    monkeypatch.setattr(process, "ask", lambda request: asked.append(json.loads(request)["columns"]) or ask(request))
+    assert reasons(built) == {"b": "empty_answer"}
+    assert asked
+    assert not any("answer_state" in columns for columns in asked)
+    assert reasons(built.trial("c", CUT, prohibited=CANARY)) == {"b": "empty_answer", "c": "truncated_answer"}

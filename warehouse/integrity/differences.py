@@ -50,6 +50,10 @@ def compare(
         for name in shared
     }
     # Hashed, so that a large table needs little memory and a column's collation can hide nothing.
+    whole = f"md5_number(to_json([{', '.join(f'{value}::varchar' for value in values.values())}]::varchar[]))"
+    sides = f"select {whole} as hash, 1 as side from ({expected}) union all select {whole}, -1 from ({found})"
+    if not connection.execute(f"select 1 from ({sides}) group by hash having sum(side) <> 0 limit 1").fetchall():
+        return None
     exact = f"md5_number(to_json([{', '.join(values[name] for name in shared if name not in floats)}]::varchar[]))"
     inexact = f"[{', '.join(values[name] for name in floats)}]::double[]"
 
