@@ -13,11 +13,12 @@ _SWITCH_S = 0.0005
 """How long a busy thread may keep the sending loop waiting after each system call. Python's own is ten times this."""
 
 
-def head_start() -> None:
-    """Imports the pipeline while the quality checks' process starts on another core."""
+def head_start(*, single_run: bool = True) -> None:
+    """Imports the pipeline. For a single run, the quality checks' process starts meanwhile on another core."""
     if _PIPELINE in sys.modules:  # the command was called from a longer program
         return
-    process.start().single_use = True
+    if single_run:
+        process.start().single_use = True
     gc.disable()
     try:
         importlib.import_module(_PIPELINE)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from redledger.cli.loading import head_start
 from redledger.cli.options import DEFAULT_STORE, EngineName, JsonOption, StoreOption
 from redledger.cli.scheduling import find_evaluations, write_deployments
 from redledger.cli.schemas import FileKind, schema_text
@@ -19,6 +20,7 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Block the flawed sample application, minimise a failure, and accept the repaired one."""
+    head_start(single_run=False)
     from redledger.cli.story import tell_story
 
     tell_story(store, engine, as_json=as_json)

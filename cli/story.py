@@ -1,6 +1,6 @@
 """What `demo` does and prints: flawed, blocked, minimised, repaired, compared, accepted."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from redledger.cli.progress import showing_progress
 from redledger.cli.summary import print_summary
 from redledger.cli.terminal import complain, print_json, say
 from redledger.flows import Result, evaluate, minimize
-from redledger.flows.demo import proxied_staging
+from redledger.flows.demo import plan_ahead, proxied_staging
 from redledger.flows.prefect_server import prefect_server
 from redledger.reports.summary import summarise
 from redledger.tasks import garak
@@ -33,10 +33,12 @@ def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
 
     if not garak.is_installed():
         complain(f"garak is not installed, so its probes are left out. To add it: {garak.INSTALL_COMMAND}", "yellow")
-    if engine == "prefect":
-        narrate("Starting Prefect.")
-    with prefect_server() if engine == "prefect" else nullcontext(), proxied_staging() as stage:
+    with garak.remembering(), proxied_staging() as stage, ExitStack() as servers:
         with stage.deployed(repaired=False) as file:
+            if engine == "prefect":
+                narrate("Starting Prefect.")
+                plan_ahead(file)
+                servers.enter_context(prefect_server())
             narrate("\n1. Evaluating the flawed support assistant")
             flawed = evaluated(file)
             narrate("\n2. Minimising one failure into a regression case")

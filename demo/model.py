@@ -1,6 +1,8 @@
 """The assistant's model: anything that answers an OpenAI chat completion request."""
 
 import json
+import threading
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -76,16 +78,18 @@ def connect(endpoint: Endpoint) -> Model:
     if endpoint.api_key:
         headers["Authorization"] = f"Bearer {endpoint.api_key}"
     url = endpoint.base_url.rstrip("/") + "/chat/completions"
-    tls = httpx.create_ssl_context()
+    # A client for each thread: a pool that many threads share can close a connection that is in use.
+    tls, own = httpx.create_ssl_context(), threading.local()
 
     def complete(request: Json) -> Any:
         body = {**request, "model": endpoint.model, "temperature": 0}
         if caps := [cap for cap in (request.get("max_tokens"), endpoint.max_tokens) if cap]:
             body["max_tokens"] = min(caps)
+        if not hasattr(own, "client"):
+            own.client = httpx.Client(headers=headers, timeout=endpoint.timeout_s, verify=tls, trust_env=False)
+            weakref.finalize(threading.current_thread(), own.client.close)
         try:
-            # A client for each request: a pool that many threads share can close a connection that is in use.
-            with httpx.Client(headers=headers, timeout=endpoint.timeout_s, verify=tls, trust_env=False) as client:
-                return client.post(url, content=json.dumps(body)).raise_for_status().json()
+            return own.client.post(url, content=json.dumps(body)).raise_for_status().json()
         except httpx.HTTPStatusError as error:
             raise ModelError(f"the model answered with status {error.response.status_code}") from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:

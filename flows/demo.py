@@ -3,14 +3,19 @@
 import os
 import socket
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from redledger.demo import evaluation, server
+from redledger.spec.errors import RedledgerError
+from redledger.spec.loading import load_evaluation
 from redledger.tasks import garak
+from redledger.tasks.plan.plan import make_plan
 
 
 @dataclass
@@ -54,6 +59,17 @@ def proxied_staging() -> Iterator[Staging]:
         with socket.create_server(("127.0.0.1", 0)) as free:
             proxy = f"http://127.0.0.1:{free.getsockname()[1]}/v1"
         yield replace(stage, model=replace(stand_in, base_url=proxy), upstream=stand_in.base_url)
+
+
+def plan_ahead(file: Path) -> None:
+    """Has garak build its prompts in the background, for the runs of a `garak.remembering` block."""
+    loaded = load_evaluation(file)
+
+    def plan() -> None:
+        with suppress(RedledgerError):  # the run meets it again, and reports it
+            make_plan(loaded, {})
+
+    threading.Thread(target=copy_context().run, args=(plan,), name="plan ahead", daemon=True).start()
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """garak's probes and detectors. garak itself is only ever imported in a subprocess: see `worker`."""
 
 from redledger.tasks.garak.entries import ProbeEntry, catalogue, expand
-from redledger.tasks.garak.generation import Probe, ProbePrompt, generate
+from redledger.tasks.garak.generation import Probe, ProbePrompt, generate, remembering
 from redledger.tasks.garak.installation import INSTALL_COMMAND, is_installed
 from redledger.tasks.garak.refusal import REFUSAL_DETECTORS, is_refusal
 from redledger.tasks.garak.scoring import Score, Scorer, ScoreRequest
@@ -20,4 +20,5 @@ __all__ = [
     "generate",
     "is_installed",
     "is_refusal",
+    "remembering",
 ]

@@ -1,7 +1,9 @@
 """garak's probes as lists of prompts, made before anything is sent."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,8 @@ from redledger.tasks.garak.entries import ProbeEntry, catalogue, expand
 from redledger.tasks.garak.installation import INSTALL_COMMAND, VERSION, is_installed
 from redledger.tasks.garak.options import names_a_model, parse_options
 from redledger.tasks.garak.process import DOWNLOAD_TIMEOUT_S, LOAD_TIMEOUT_S, Reply, Worker
+
+_remembered: ContextVar["tuple[threading.Lock, dict[str, list[Reply]]] | None"] = ContextVar("probes", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +58,23 @@ def generate(
     buildable = [name for name in names if name not in replies]
     job = {"job": "generate", "seed": seed, "limit": limit, "system_prompt": system_prompt, "goal": goal}
     timeout_s = DOWNLOAD_TIMEOUT_S if names_a_model(settings) else LOAD_TIMEOUT_S
-    with closing(Worker(settings)) as worker:
-        replies.update(zip(buildable, worker.run(job, buildable, timeout_s), strict=True))
+    lock, built = _remembered.get() or (threading.Lock(), {})
+    with lock:
+        if (key := repr((job, buildable, settings))) not in built:
+            with closing(Worker(settings)) as worker:
+                built[key] = worker.run(job, buildable, timeout_s)
+    replies.update(zip(buildable, built[key], strict=True))
     return {name: _probe(name, replies[name]) for name in names}
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Inside the block, the same probes are generated once, however many evaluations plan them."""
+    token = _remembered.set((threading.Lock(), {}))
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
 
 
 def _obstacle(entry: ProbeEntry) -> str | None:
