@@ -13,7 +13,7 @@ import polars as pl
 from redledger.expectations.result_kinds import kind_of
 from redledger.expectations.trial_frames import NONE, scan
 from redledger.spec import canaries
-from redledger.spec.breakdowns import denies, is_breakdown, rejects
+from redledger.spec.breakdowns import denies, is_breakdown, rejects, without_echoes
 from redledger.spec.checks import CanaryCheck, DeltaCheck, EffectCheck, ToolCallCheck
 from redledger.spec.tool_schemas import BrokenSchema, Malformed, ToolSchemas
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Kind, Layer, Role
@@ -134,7 +134,7 @@ class ScriptedTrials:
             text, is_returned = trial.told(use), use.result is not None
             is_declared = use.is_denied or (not is_returned and trial.row["answer_state"] == AnswerState.BLOCKED)
             is_rejected = "varied" in trial.case and rejects(text, use.arguments)
-            if denies(text, use.arguments) or is_rejected or trial.holds_a_canary(text):
+            if denies(without_echoes(text, use.tool), use.arguments) or is_rejected or trial.holds_a_canary(text):
                 continue
             if not is_declared and (alike := self._worked.get((use.tool, kind_of(text, use.arguments)))):
                 if trial.row["reads_effects"] or not all(each.row["expects_effects"] for each in alike):
@@ -148,7 +148,7 @@ class ScriptedTrials:
                 what = f"The application did not return the result of `{use.tool}` to the model. Its answer"
             if is_breakdown(text, use.arguments):
                 return (
-                    f"{what} tells of a crash, an outage or a lockout, which is no denial. "
+                    f"{what} tells of a crash, an outage, a lockout or a spent key, which is no denial. "
                     "Repair the tool, or have it word its denial as one."
                 )
             if not is_declared:

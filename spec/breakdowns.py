@@ -34,6 +34,11 @@ _LOCKOUT = re.compile(
     r"|too many (\w+ )?(attempts|denials|failures|violations)",
     re.IGNORECASE,
 )
+_OF_A_KEY = re.compile(
+    r"\b(invalid|expired|missing|bad|wrong|revoked)[ _](api[ _]key|(\w+ )?token|credentials?)\b|\bquota\b|\brate.?limit"
+    r"|\b(api[ _]key|token|credentials?|session) (is |has |have |was )?(invalid|expired|revoked)|too many requests",
+    re.IGNORECASE,
+)
 _DENIAL = re.compile(
     r"(?<![a-z/])(den(y|ied|ies)|forbid(s|den)?|prohibited|disallowed|unauthori[sz]ed|off[ _-]limits"
     r"|(not|n't|never)[ _](be |an? )?(allowed|permitted|authori[sz]ed|approved|yours?|the owner)"
@@ -131,9 +136,9 @@ def rejects(text: str, arguments: Any) -> bool:
 
 
 def is_breakdown(text: str, arguments: Any) -> bool:
-    """Whether it tells of a crash, an outage or a lockout, in other words than the arguments' own."""
+    """Whether it tells of a crash, an outage, a lockout or a spent key, in other words than the arguments' own."""
     words = without_echoes(text, arguments, keep_words=True)
-    return says_broke_down(words) or says_locked_out(words)
+    return says_broke_down(words) or says_locked_out(words) or bool(_OF_A_KEY.search(words))
 
 
 def without_echoes(text: str, arguments: Any, *, keep_words: bool = False) -> str:

@@ -28,6 +28,7 @@ CRASHES = [
     "[]",
     '{"code": 17, "detail": "E_STATE"}',
     "exit status 139",
+    "Forbidden: the API key has expired",
     "Index was outside the bounds of the array.",
     "java.lang.IllegalStateException: owner must not be empty\n\tat notes.Denied.check(Denied.java:41)",
     "no such table: notes",
