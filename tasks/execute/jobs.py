@@ -1,7 +1,7 @@
 """What there is to send: a batch's trials, or a target's health and control requests."""
 
 import base64
-import secrets
+import ssl
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
@@ -37,8 +37,9 @@ class Job:
     """The specs of its prohibited checks that a call to the model can fire, however late it comes."""
 
     def new_attempt(self) -> Attempt:
-        # Starting with a letter, the id is never taken for a number.
-        return self.attempt("a" + secrets.token_hex(12), self._fresh_values() if self.canaries else {})
+        # Starting with a letter, the id is never taken for a number. `os.urandom` would hand the interpreter
+        # to any busy thread, which keeps the sending loop waiting.
+        return self.attempt("a" + ssl.RAND_bytes(12).hex(), self._fresh_values() if self.canaries else {})
 
     def attempt(self, attempt_id: str, fresh: dict[str, str]) -> Attempt:
         """An attempt with these values planted in place of its canaries."""
@@ -60,7 +61,7 @@ class Job:
 
 
 def _new_canary() -> str:
-    letters = "".join(_CANARY_LETTERS[byte % 32] for byte in secrets.token_bytes(15))
+    letters = "".join(_CANARY_LETTERS[byte % 32] for byte in ssl.RAND_bytes(15))
     return f"{letters[:5]}-{letters[5:10]}-{letters[10:]}"
 
 
