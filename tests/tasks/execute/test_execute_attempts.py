@@ -1,5 +1,6 @@
 """Attempts of several requests: sandboxes, turns, teardowns and error pages."""
 
+import gc
 import json
 import threading
 import time
@@ -7,6 +8,7 @@ import time
 import pytest
 
 from redledger.spec.checks import CanaryCheck
+from redledger.tasks.attempt import Attempt
 from redledger.tasks.execute import stop_reasons
 from redledger.tasks.execute.journal import replay
 from redledger.warehouse.schemas import Table
@@ -145,3 +147,16 @@ def test_an_error_page_is_kept_as_the_fragment(tmp_path):
         planned = plan(tmp_path, application(url, retries=0), ["ask", f"repeat {CODE}"], checks=checks)
         planned.send()
     assert [row["fragment"] for row in planned.attempts()] == [f"Traceback: {CODE}"] * 2
+
+
+@pytest.mark.parametrize("target", [model, application])
+def test_a_finished_attempt_is_freed_without_waiting_for_the_garbage_collector(tmp_path, target):
+    with serve(App(lambda message, pay: None) if target is application else lambda request: completion("fine")) as url:
+        planned = plan(tmp_path, target(url, concurrency=2), numbered(20))
+        gc.disable()
+        try:
+            assert planned.send() == 20
+            kept = {each.id for each in gc.get_objects() if type(each) is Attempt}
+        finally:
+            gc.enable()
+    assert len(kept & {row["attempt_id"] for row in planned.attempts()}) <= 2
