@@ -11,7 +11,6 @@ import json
 import multiprocessing
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -90,13 +89,15 @@ def _served(handler: Callable[[], Handler]) -> Iterator[str]:
 def _run(file: Path) -> Callable[[float], float]:
     """Runs the evaluation. Returns the command's CPU time as a function of the moment."""
     command = [sys.executable, "-m", "redledger.cli", "run", str(file), "--engine", "direct", "--store", "evidence"]
-    moments, used = [], []
-    with psutil.Popen(command, cwd=file.parent, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    moments, used, log = [], [], file.with_name("log.txt")
+    with log.open("w") as output, psutil.Popen(command, cwd=file.parent, stdout=output, stderr=output) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 used.append(sum(process.cpu_times()[:2]))
                 moments.append(time.time())
             time.sleep(0.1)
+    if not (file.parent / "evidence" / "warehouse.duckdb").exists():
+        sys.exit(f"The run failed:\n{log.read_text()}")
     return lambda moment: float(np.interp(moment, moments, used))
 
 

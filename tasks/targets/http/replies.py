@@ -1,11 +1,9 @@
 """A reply as the documents that paths and conditions apply to: one for a body, or one for each event of a stream."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
-
-import httpx
 
 from redledger.spec.targets.http import Stream
 from redledger.spec.targets.paths import find
@@ -41,7 +39,7 @@ class HttpReply:
     stream: Stream
     is_text: bool
     status: int = 200
-    headers: httpx.Headers | None = None
+    headers: Mapping[str, str] | None = None
     parts: list[Part] = field(default_factory=list)
     fault: Fault | None = None
     """What is wrong with it, unless it proves to be a deliberate block."""
