@@ -30,7 +30,7 @@ class _Expectation:
     """One expectation, checked against the frame's columns."""
 
     def __init__(self, configuration: dict[str, Any], columns: list[str]) -> None:
-        from great_expectations.execution_engine import PandasExecutionEngine
+        from great_expectations.execution_engine.pandas_execution_engine import PandasExecutionEngine
         from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
         kind = configuration["type"]
@@ -43,7 +43,7 @@ class _Expectation:
                 re.compile(pattern)
         except Exception as error:  # its errors share no base class
             raise _Refusal(f"it cannot be loaded ({_words(error.__cause__ or error)})") from None
-        condition = getattr(self.loaded, "row_condition", None)
+        condition: Any = getattr(self.loaded, "row_condition", None)
         self.clause: str | None = getattr(condition, "pass_through_filter", condition)
         if self.clause and not isinstance(self.clause, str):
             self.clause = PandasExecutionEngine().condition_to_filter_clause(condition)
