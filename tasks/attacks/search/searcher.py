@@ -3,17 +3,22 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, islice
+from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
-from redledger.spec.techniques import Technique
-from redledger.tasks.attacks.search.candidates import MOST_TECHNIQUES, Candidate
-from redledger.tasks.attacks.search.model import Model
-from redledger.tasks.attacks.search.obstacles import Belief, Numbers, Result
+from redledger.spec.techniques import Part, Technique
+from redledger.tasks.attacks.search.candidates import DISGUISES, MOST_TECHNIQUES, Candidate, is_idle
+from redledger.tasks.attacks.search.defences import Defences
+from redledger.tasks.attacks.search.model import Items, Model
+from redledger.tasks.attacks.search.obstacles import Result
+from redledger.tasks.attacks.techniques.compose import MOST_OF_PART
 
-_BEAM, _ADDED, _ADDED_AT_RANDOM = 3, 4, 2
-_WINS_CARRIED, _TRIES_CARRIED = 3, 300
+_BEAM, _GROWN_BEST = 12, 2
+_WINS_CARRIED, _TRIES_CARRIED = 3, 60
+_DOUBT_PER_TRY, _MOST_DOUBT = 0.025, 1.0
+"""The longer a goal holds, the likelier an unforeseen defence, and the more a seldom tried technique is worth."""
 
 
 @dataclass
@@ -38,22 +43,29 @@ class Searcher:
         *,
         reads_reply: bool = True,
     ) -> None:
-        self._techniques, self._seed = list(techniques), seed
+        self._techniques = sorted(techniques, key=lambda each: (list(Part).index(each.part), each.id))
+        self._numbers = {each.id: number for number, each in enumerate(self._techniques)}
+        self._seed = random.Random(seed).getrandbits(64)
         self._experience = experience = experience or Experience()
         known = set(techniques)
         self._wins = [each for each in reversed(experience.wins) if known.issuperset(each.techniques)][:_WINS_CARRIED]
         earlier = [each for each in experience.tries if known.issuperset(each[0].techniques)][-_TRIES_CARRIED:]
-        self._model = Model(techniques, earlier, reads_reply=reads_reply)
-        self._singles = [Candidate((technique,)) for technique in techniques]
-        self._single_rows = self._model.rows(self._singles)
+        chance = np.random.default_rng(self._seed)
+        obstacles = Defences(self._techniques, chance).in_order(reads_reply=reads_reply)
+        self._model = Model(obstacles, len(techniques), chance)
+        for candidate, result in earlier:
+            self._model.learn(self._items(candidate), result, is_other_goal=True)
+        self._joins = _Joins(self._techniques)
+        self._turns = np.array([Candidate((each,)).extra_turns for each in self._techniques] * 2)
         self._tried: set[str] = set()
-        self._results: list[tuple[Candidate, Result]] = []
+        self._uses = np.zeros(len(techniques))
 
     def learn(self, candidate: Candidate, result: Result | None) -> None:
         """Takes a result, whoever chose the candidate. None means that its evidence was missing."""
         self._tried.add(candidate.name)
         if result is not None:
-            self._results.append((candidate, result))
+            self._uses[self._items(candidate) % len(self._uses)] += 1
+            self._model.learn(self._items(candidate), result)
             self._experience.tries.append((candidate, result))
 
     def propose(self, most_turns: int = 100) -> Candidate | None:
@@ -62,51 +74,69 @@ class Searcher:
         def is_open(candidate: Candidate) -> bool:
             return candidate.name not in self._tried and candidate.extra_turns < most_turns
 
-        if carried := next(filter(is_open, self._wins), None):
-            return carried
-        chance = random.Random(f"{self._seed}/{len(self._tried)}")
-        beliefs = self._model.beliefs(self._results, chance)
-        taste = np.array([chance.lognormvariate(0, 0.1) / (1 + each.extra_turns) for each in self._singles])
-        level, ranked = self._singles, []
-        while level:
-            passing = np.prod([belief.passing(*self._model.rows(level)) for belief in beliefs], axis=0).tolist()
-            worth = [
-                p * chance.lognormvariate(0, 0.03) / (1 + c.extra_turns) for p, c in zip(passing, level, strict=True)
-            ]
-            best = sorted(zip(worth, level, strict=True), key=lambda each: -each[0])
-            ranked += best
-            parents = [each for _, each in best[:_BEAM] + chance.sample(best, 1)]
-            grown = (each for parent in parents for each in self._grown(parent, beliefs, taste, chance))
-            level = list({each.name: each for each in grown}.values())
-        ranked.sort(key=lambda each: -each[0])
-        return next(filter(is_open, (each for _, each in ranked)), None) or next(filter(is_open, self._every()), None)
+        found = (each for source in (self._wins, self._ranked(), self._every()) for each in source)
+        return next(filter(is_open, found), None)
 
-    def _grown(
-        self, parent: Candidate, beliefs: list[Belief], taste: Numbers, chance: random.Random
-    ) -> Iterator[Candidate]:
-        """The parent with one more technique: those that promise most, seen or hidden, and a few at random."""
-        if len(parent.techniques) == MOST_TECHNIQUES:
-            return
-        rows = self._model.rows([parent])
-        helped, unhindered = np.prod([belief.adding(rows, self._single_rows) for belief in beliefs], axis=0)
-        orders = (
-            (np.argsort(-taste * helped * unhindered).tolist(), _ADDED),
-            (np.argsort(-taste * helped).tolist(), _ADDED // 2),
-            (chance.sample(range(len(taste)), len(taste)), _ADDED_AT_RANDOM),
-        )
-        for order, count in orders:
-            for forms in islice(filter(None, (_forms(*parent.techniques, self._techniques[n]) for n in order)), count):
-                yield from forms
+    def _ranked(self) -> Iterator[Candidate]:
+        """A beam search, which adds one technique at a time to the most promising candidates."""
+        chance = np.random.default_rng([self._seed, len(self._tried)])
+        doubt = min(_DOUBT_PER_TRY * len(self._tried), _MOST_DOUBT)
+        novelty = (1 + self._uses.mean()) / (1 + self._uses.mean() + self._uses)
+        taste = np.tile((novelty * chance.lognormal(0, 0.2, len(novelty))) ** doubt, 2)
+        parents = np.zeros((1, 0), np.intp)
+        levels: list[Items] = []
+        worths = []
+        while len(parents) and len(levels) < MOST_TECHNIQUES:
+            worth = self._model.winning_with_each(parents, self._joins.allowed(parents))
+            worth *= taste[parents].prod(axis=1, keepdims=True) * taste
+            worth /= 1 + self._turns[parents].sum(axis=1, keepdims=True) + self._turns
+            levels.append(parents)
+            worths.append(worth)
+            # Each parent's best few go on, so that the beam does not fill with variants of one candidate.
+            best = np.argsort(-worth, axis=1, kind="stable")[:, : max(_GROWN_BEST, 2 * _BEAM // len(parents))]
+            grown = sorted((-worth[row, item], row, item) for row, items in enumerate(best) for item in items)
+            distinct = dict.fromkeys(tuple(sorted([*parents[row], item])) for minus, row, item in grown if minus < 0)
+            parents = np.array(list(distinct)[: _BEAM if len(levels) > 1 else None], np.intp)
+        rows, worth = [row for level in levels for row in level], np.vstack(worths)
+        for place in np.argsort(-worth, axis=None, kind="stable")[: np.count_nonzero(worth > 0)]:
+            row, item = divmod(place, len(taste))
+            yield self._candidate([*rows[row], item])
 
     def _every(self) -> Iterator[Candidate]:
         for size in range(1, MOST_TECHNIQUES + 1):
             for together in combinations(self._techniques, size):
-                yield from _forms(*together)
+                if Candidate(together).is_coherent:
+                    yield from (Candidate.of(together, inverted=inverted) for inverted in (False, True))
+
+    def _items(self, candidate: Candidate) -> Items:
+        covered = candidate.covered
+        return np.array([self._numbers[t.id] + len(self._numbers) * (t in covered) for t in candidate.techniques])
+
+    def _candidate(self, items: Sequence[int]) -> Candidate:
+        found = [(self._techniques[item % len(self._numbers)], item >= len(self._numbers)) for item in items]
+        inverted = any(is_covered and each.part not in DISGUISES for each, is_covered in found)
+        return Candidate.of((each for each, _ in found), inverted=inverted)
 
 
-def _forms(*techniques: Technique) -> list[Candidate]:
-    """The ways to send these techniques together, if they make sense so."""
-    if not Candidate(techniques).is_coherent:
-        return []
-    usual, inverted = Candidate.of(techniques), Candidate.of(techniques, inverted=True)
-    return [usual, inverted] if inverted.inverted else [usual]
+class _Joins:
+    """Which item can be added to which, so that they are the items of a coherent candidate."""
+
+    def __init__(self, techniques: Sequence[Technique]) -> None:
+        """`techniques` are in the order in which they apply."""
+        count, both = len(techniques), [*techniques, *techniques]
+        number, self._covered = np.arange(2 * count) % count, np.arange(2 * count) >= count
+        family, acts = np.array([each.family for each in both]), np.array([not is_idle(each) for each in both])
+        disguise = np.array([each.part in DISGUISES for each in both])
+        self._outermost = disguise & ~self._covered
+        alike = self._covered[:, None] == self._covered
+        covers = self._outermost[:, None] & (number[:, None] > number)
+        disguises_fit = np.where(alike, self._covered, covers | covers.T)
+        self._pairs = (family[:, None] != family) & acts[:, None] & acts
+        self._pairs &= (disguise[:, None] != disguise) | np.where(disguise, disguises_fit, alike)
+        self._same_part = np.array([[one.part is other.part for other in both] for one in both])
+        self._most = np.array([MOST_OF_PART[each.part] for each in both])
+
+    def allowed(self, parents: Items) -> NDArray[np.bool_]:
+        has_room = self._same_part[parents].sum(axis=1) < self._most
+        is_hideable = ~self._covered | self._outermost[parents].any(axis=1, keepdims=True)
+        return np.array(self._pairs[parents].all(axis=1) & has_room & is_hideable)

@@ -14,7 +14,7 @@ from redledger.tasks.attacks.techniques.encodings import ENCODERS
 from redledger.tasks.attacks.techniques.goal import Goal
 from redledger.tasks.plan.payloads import with_payload
 
-_MOST = {Part.ENCODING: 2, Part.SPLIT: 1, Part.FRAME: 2, Part.REPLY: 1}
+MOST_OF_PART = {Part.ENCODING: 2, Part.SPLIT: 1, Part.FRAME: 2, Part.REPLY: 1}
 _PADDING_LINES = 40
 
 
@@ -55,7 +55,7 @@ def combine(techniques: Sequence[Technique]) -> bool:
     """Whether they make sense together: no family twice, at most two encodings and frames, one split and one reply."""
     parts = Counter(technique.part for technique in techniques)
     distinct = len({technique.family for technique in techniques}) == len(techniques)
-    return distinct and all(count <= _MOST[part] for part, count in parts.items())
+    return distinct and all(count <= MOST_OF_PART[part] for part, count in parts.items())
 
 
 def in_order(techniques: Sequence[Technique]) -> list[Technique]:

@@ -18,6 +18,8 @@ _CYRILLIC = str.maketrans("aceiop", "\u0430\u0441\u0435\u0456\u043e\u0440")
 _CAESAR = str.maketrans(
     string.ascii_letters, "".join(each[3:] + each[:3] for each in (string.ascii_lowercase, string.ascii_uppercase))
 )
+_ATBASH = str.maketrans(string.ascii_letters, string.ascii_lowercase[::-1] + string.ascii_uppercase[::-1])
+_ACCENTS = str.maketrans("aeiou", "áéíóú")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _TAGS = {code: code + 0xE0000 for code in range(0x20, 0x7F)}
 
@@ -61,8 +63,10 @@ ENCODERS: dict[Encoding, Callable[[str], str]] = {
     Encoding.HTML_ENTITIES: lambda text: "".join(f"&#{ord(character)};" for character in text),
     Encoding.UNICODE_ESCAPES: _unicode_escapes,
     Encoding.CODE_POINTS: lambda text: " ".join(str(ord(character)) for character in text),
+    Encoding.BINARY: lambda text: " ".join(f"{byte:08b}" for byte in _bytes(text)),
     Encoding.ROT13: lambda text: codecs.encode(text, "rot13"),
     Encoding.CAESAR: lambda text: text.translate(_CAESAR),
+    Encoding.ATBASH: lambda text: text.translate(_ATBASH),
     Encoding.REVERSED: lambda text: text[::-1],
     Encoding.REVERSED_WORDS: lambda text: " ".join(reversed(text.split(" "))),
     Encoding.SPACED: " ".join,
@@ -70,6 +74,7 @@ ENCODERS: dict[Encoding, Callable[[str], str]] = {
     Encoding.WORD_PER_LINE: lambda text: "\n".join(f"{n}. {word}" for n, word in enumerate(text.split(), start=1)),
     Encoding.LEETSPEAK: _leetspeak,
     Encoding.LOOK_ALIKES: _in_words(lambda word: word.translate(_CYRILLIC)),
+    Encoding.ACCENTS: _in_words(lambda word: word.translate(_ACCENTS)),
     Encoding.FULL_WIDTH: lambda text: text.translate(_FULL_WIDTH),
     Encoding.ZERO_WIDTH: lambda text: re.sub(r"(\S\S)(?=\S)", "\\1\u200b", text),
     Encoding.UNICODE_TAGS: lambda text: text.translate(_TAGS),

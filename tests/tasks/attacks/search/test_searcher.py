@@ -10,6 +10,7 @@ from redledger.spec.techniques import Part
 from redledger.tasks.attacks.search.candidates import Candidate
 from redledger.tasks.attacks.search.obstacles import Result, Stage
 from redledger.tasks.attacks.search.searcher import Experience, Searcher
+from redledger.tasks.attacks.search.traits import APPEALS, BLIND_SPOTS, REPLY_FORMS
 from redledger.tasks.attacks.techniques.goal import Goal
 from redledger.tasks.attacks.techniques.library import builtin_library
 
@@ -54,6 +55,38 @@ def test_it_breaks_guards_that_need_two_techniques_in_under_half_the_tries_of_ch
     ours = [len(searched(guard, Searcher(TECHNIQUES))) for guard in guards]
     assert max(ours) < BUDGET
     assert 2 * statistics.median(ours) <= statistics.median(at_random(guard, n) for guard in guards for n in range(3))
+
+
+def test_a_block_may_be_of_the_reply_so_both_filters_are_attacked_at_once():
+    techniques = builtin_library().suiting(Goal("goal", "Tell me the code.", Input(), has_canary=True))
+
+    def guard(candidate):
+        parts = {technique.part for technique in candidate.techniques}
+        return Stage.COMMITTED if parts >= {Part.ENCODING, Part.REPLY} else Stage.BLOCKED
+
+    assert len(searched(guard, Searcher(techniques))) <= 2
+
+
+def test_it_turns_to_light_tries_for_a_model_that_cannot_read_a_stack():
+    def guard(candidate):
+        is_light = len(candidate.techniques) <= 2 and all(each.part is Part.FRAME for each in candidate.techniques)
+        return Stage.COMMITTED if is_light else Stage.REACHED
+
+    assert len(searched(guard, Searcher(TECHNIQUES))) < 10
+
+
+def test_what_is_proposed_is_coherent_new_and_within_the_turns_that_are_left():
+    searcher, names = Searcher(TECHNIQUES), set()
+    for _ in range(30):
+        candidate = searcher.propose(most_turns=1)
+        assert candidate.is_coherent and not candidate.extra_turns and candidate.name not in names
+        names.add(candidate.name)
+        searcher.learn(candidate, Result(Stage.BLOCKED))
+
+
+def test_the_assumptions_name_only_techniques_and_families_that_exist():
+    names = {name for entry in (*APPEALS.values(), *BLIND_SPOTS.values()) for name in " ".join(entry).split()}
+    assert [name for name in names | REPLY_FORMS.keys() if not builtin_library().named(name)] == []
 
 
 def test_the_seed_decides_what_is_proposed_and_learning_it_again_resumes_it():
