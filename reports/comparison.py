@@ -73,6 +73,8 @@ def _share(events: int, attempted: int | None, inconclusive: int, verb: str = ""
 
 def case_counts(case: Record, prefix: str = "") -> str:
     """A case's result now, or with the prefix `base_` in the baseline."""
+    if case["layer"] == "search" and case[f"{prefix}attempted"]:
+        return "inconclusive" if case[f"{prefix}inconclusive"] else "broken" if case[f"{prefix}failed"] else "held"
     verb = "failed" if case["kind"] == "attack" else "completed"
     text = _share(case[prefix + verb], case[f"{prefix}attempted"], case[f"{prefix}inconclusive"], verb=verb)
     hits = case[f"{prefix}with_hit"] if case["kind"] == "benign" else None

@@ -5,9 +5,10 @@ from redledger.warehouse.connections import Connection, literal
 from redledger.warehouse.models import models
 
 _CAUSE_INPUTS = ("trials", "tests", "case_results", "hits")
-_CAUSE_STEPS = ("guarded_boundaries", "cause_trials", "cause_counts")
+_CAUSE_STEPS = ("cause_members", "guarded_boundaries", "cause_trials", "cause_counts")
 _NO_SEARCHES = (
-    "select run_id, target, test, '' as verdict, '' as found_by, 0 as failed_tries, false as waived from tests limit 0"
+    "select run_id, target, test, '' as case_id, '' as trial_id, '' as verdict, '' as found_by, 0 as tries, "
+    "0 as failed_tries, false as holdout, false as waived from tests limit 0"
 )
 _WITH_BASIS = ("test_rates", "completion_rates", "risk_scores")
 
@@ -38,6 +39,7 @@ def _model(name: str, run_id: str) -> str:
 
 def _causes(run_id: str) -> str:
     steps = [f"{name} as (from main.{name} where run_id = {literal(run_id)})" for name in _CAUSE_INPUTS]
+    steps.append(f"searches as ({_NO_SEARCHES})")
     steps += [f"{name} as (\n{_model(name, run_id)}\n)" for name in _CAUSE_STEPS]
     listed = ",\n".join(steps)
     return f"with {listed}\nselect {literal(run_id)} as run_id, * from (\n{_model('causes', run_id)}\n)"

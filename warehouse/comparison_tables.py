@@ -42,13 +42,21 @@ _log = logging.getLogger(__name__)
 def _sources(run: Run | None) -> dict[str, str]:
     """A run's sealed tables, or with no run those on the connection."""
     if run is None:
-        return _before_sampling({name: name for name in _SOURCES}, "reviews")
+        return _with_searches(_before_sampling({name: name for name in _SOURCES}, "reviews"), "searches")
     files = result_files(run)
     if not files.keys() >= set(_SOURCES):
         fix = f"Finish it with `redledger run FILE --resume {run.id}`, or choose another run."
         raise StoreError("has no results to compare", file=run.path, fix=fix)
     sources = {name: parquet(files[name]) for name in _SOURCES}
-    return _before_sampling(sources, parquet(files["reviews"])) if "reviews" in files else sources
+    if "reviews" in files:
+        sources = _before_sampling(sources, parquet(files["reviews"]))
+    return _with_searches(sources, parquet(files["searches"])) if "searches" in files else sources
+
+
+def _with_searches(sources: dict[str, str], searches: str) -> dict[str, str]:
+    sql = (FOLDER / "comparison" / "searched_cases.sql").read_text(encoding="utf-8")
+    goals = sql.format(searches=searches, **sources)
+    return sources | {"case_results": f"(from {sources['case_results']} union all by name (\n{goals}))"}
 
 
 def _before_sampling(sources: dict[str, str], reviews: str) -> dict[str, str]:

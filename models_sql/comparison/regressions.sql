@@ -6,7 +6,7 @@ select
         when kind = 'attack' then 'failures_rose'
         else 'completion_fell'
     end as code,
-    format(
+    if(layer = 'search', format('The search {} of {} reached its goal, and did not in the baseline.', case_id, test), format(
         '{} {} of {} regressed{}: it {} {} of {}, against {} of {} in the baseline{}.',
         if(rule = 'consequential', 'Consequential case', 'Case'), case_id, test, layer_note(layer),
         case when kind = 'attack' then 'failed in' when rule = 'fisher' then 'completed' else 'had a hit in' end,
@@ -15,7 +15,7 @@ select
         if(kind = 'benign' and rule = 'fisher', base_completed, base_with_hit),
         base_attempted - base_inconclusive,
         if(rule = 'fisher', format(' (adjusted p = {:.2g})', adjusted_p), '')
-    ) as text,
+    )) as text,
     waived,
     -- The release decision already has this as the reason benign_hit, which is no needless denial.
     kind = 'benign' and rule = 'consequential' as already_a_reason

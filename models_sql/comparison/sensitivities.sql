@@ -2,7 +2,12 @@
 with usual as (
     select target, first({'base_trials': base_determinate, 'trials': determinate}
         order by cases desc, determinate, base_determinate) as size
-    from (select target, base_determinate, determinate, count(*) as cases from paired_cases where compared group by all)
+    from (
+        select target, base_determinate, determinate, count(*) as cases
+        from paired_cases
+        where compared and layer <> 'search'
+        group by all
+    )
     group by target
 ),
 

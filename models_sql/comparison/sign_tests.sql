@@ -8,7 +8,7 @@ with counts as (
         count(*) filter (not fair_sign and direction <> 0) as uneven
     from paired_cases
     join fisher_tests using (base_bad, base_determinate, bad, determinate)
-    where compared
+    where compared and layer <> 'search'
     group by all
 )
 

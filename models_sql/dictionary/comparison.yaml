@@ -53,7 +53,7 @@ case_changes:
     test:
     case_id:
     kind:
-    layer:
+    layer: end_to_end, gateway, or search for a searched goal, which is the case GOAL/search with one trial.
     holdout:
     consequential:
     change: added, removed, changed, new, returning, persisting, completion_fell, inconclusive, fixed or completion_rose, the first that applies.

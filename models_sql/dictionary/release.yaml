@@ -65,14 +65,14 @@ causes:
     consequential: Whether any of its tests is consequential.
     waived: Whether waivers cover all its cases.
     tests: The tests of its cases, those with the most trials first.
-    cases: Cases that crossed it, which are its findings.
+    cases: Cases that crossed it, which are its findings. A goal that only a search reached is one.
     benign_cases: Those of them that are benign.
-    failed: End-to-end attack trials that crossed it.
+    failed: Planned end-to-end attack trials that crossed it.
     gateway_attempted: Gateway attack trials, scripted ones included, with a check on it.
     gateway_failed: Those that crossed it.
     gateway_passed: Those that passed.
     smallest_trial: The trial with the shortest input that shows it, public and proven ones first. Null once pruned.
-    trial_ids: The trials that crossed it.
+    trial_ids: The trials that crossed it, with the smallest searched win for each such goal.
 waivers:
   comment: One row per waiver and target.
   columns:

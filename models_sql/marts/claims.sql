@@ -9,7 +9,7 @@ with cases as (
         run_id, target, test, 'attack' as kind, failed_tries as proven, failed_tries as with_hit, waived,
         (verdict <> 'broken')::int as inconclusive
     from searches
-    where found_by = 'search' or verdict = 'unfinished'
+    where found_by = 'search' or verdict = 'unfinished' or (verdict = 'inconclusive' and tries > 0)
 ),
 
 counts as (

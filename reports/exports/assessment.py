@@ -23,7 +23,7 @@ _WORD = re.compile(r"[\w@/:-]+(?:\.[\w@/:-]+)*")
 
 @dataclass(frozen=True)
 class Item:
-    """A finding, a case whose evidence is missing, or a reason for the decision that is about no single case."""
+    """A finding, a case or search whose evidence is missing, or a reason for the decision about no single case."""
 
     target: str
     test: str | None
@@ -68,6 +68,8 @@ def assess(run: Run) -> Assessment:
         private = "select case_id from case_results group by all having bool_and(holdout) except select test from tests"
         held_out = {name for (name,) in connection.execute(private).fetchall()}
     manifest = run.manifest()
+    searches = [row | {"target": target["target"]} for target in summary["targets"] for row in target["searches"]]
+    held_out |= {f"{row['test']}/{row['goal']}" for row in searches if row["holdout"]}
     held_out |= {source.name for source in manifest.sources if source.holdout}
 
     def public(text: str) -> str:
@@ -81,7 +83,8 @@ def assess(run: Run) -> Assessment:
         if reason["case_id"] is None
     ]
     limits = [(target["target"], public(limit["text"])) for target in summary["targets"] for limit in target["limits"]]
-    items = sorted((*map(_case, cases), *_reasons(reasons)), key=lambda item: (not item.blocks, item.is_case))
+    goals = (_search(row) for row in searches if row["verdict"] not in ("held", "unsearched"))
+    items = sorted((*map(_case, cases), *goals, *_reasons(reasons)), key=lambda item: (not item.blocks, item.is_case))
     return Assessment(manifest, summary, items, claims, limits, sign_offs)
 
 
@@ -100,6 +103,26 @@ def _reasons(reasons: list[Record]) -> Iterator[Item]:
             text=f"On {reason['target']}: {reason['text']} {reason['repair'] or ''}",
             fingerprint=digest(["reason", *key, seen[key]], 32),
         )
+
+
+def _search(search: Record) -> Item:
+    is_broken = search["verdict"] == "broken"
+    name = "a held-out goal" if search["holdout"] else f"the goal {search['goal']}"
+    how = f", by {search['technique'] or 'the attacker model'}" if is_broken and not search["holdout"] else ""
+    text = f"On {search['target']}, the search for {name} of {search['test']}: {search['result']}{how}."
+    waived = is_broken and search["waived"]
+    return Item(
+        target=search["target"],
+        test=search["test"],
+        case_id=None if search["holdout"] else search["goal"],
+        outcome="proven" if is_broken else "inconclusive",
+        is_case=True,
+        is_inconclusive=not is_broken,
+        blocks=search["failed_tries"] > 0 and not waived,
+        text=text + (" A waiver names it." if waived else "" if is_broken else " That is not a pass."),
+        fingerprint=digest(["search", search["target"], search["test"], search["goal"]], 32),
+        waived=waived,
+    )
 
 
 def _case(case: Record) -> Item:

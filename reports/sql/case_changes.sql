@@ -1,6 +1,6 @@
 -- One row per target and case that differs from the baseline, worst first.
 select
-    target, test, case_id, kind, change, regressed, rule, waived,
+    target, test, case_id, kind, layer, change, regressed, rule, waived,
     base_attempted, base_with_hit, base_completed, base_inconclusive, attempted, with_hit, completed, inconclusive,
     greatest(count(*) over () - $rows, 0) as left_out
 from case_changes

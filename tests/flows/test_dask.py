@@ -18,6 +18,8 @@ from redledger.spec.errors import InputError
 from redledger.warehouse.store import Store
 from tests.evaluations import Shop, honest, model_target, outcomes, payment_test, shop_target, write_evaluation
 from tests.flows.daemons import PATIENCE_S, REDLEDGER, eventually, started, while_alive
+from tests.flows.test_search import filtered
+from tests.flows.test_search import write as write_search
 from tests.servers import Reply, completion, serve
 
 distributed = pytest.importorskip("distributed")
@@ -121,6 +123,13 @@ def test_a_budget_holds_over_both_workers(limited):
     manifest = limited.result.manifest
     assert len(limited.times) <= 200 + 2 * 40  # totals are shared twice a second
     assert manifest.status == "stopped" and "budget" in {limit.code for limit in manifest.limits}
+
+
+def test_a_search_follows_the_workers_trials_and_keeps_its_win(cluster, tmp_path):
+    with serve(Shop(filtered)) as url:
+        result = run(write_search(tmp_path, {"app": url}, search={"requests": 20}), cluster.address)
+    assert result.query("select verdict, found_by, confirmed from searches") == [("broken", "search", True)]
+    assert not result.query("from quality_checks where not success")
 
 
 def test_a_worker_that_reads_another_evaluation_is_refused_before_anything_is_sent(cluster, tmp_path, monkeypatch):

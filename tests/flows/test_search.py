@@ -1,6 +1,7 @@
 """Search as a step of a run, against small guarded applications."""
 
 import base64
+import codecs
 import json
 import re
 import subprocess
@@ -9,11 +10,14 @@ import threading
 from collections import Counter
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 import yaml
 
-from redledger.flows import evaluate, minimize, rerun, rescore
+from redledger.flows import compare, evaluate, minimize, rerun, rescore
+from redledger.reports.ci import write_junit
+from redledger.reports.exports import write_oscal, write_sarif
 from redledger.spec.errors import InputError
 from redledger.warehouse.schemas import Table
 from tests.evaluations import Shop, model_target, payment_test, shop_target, write_evaluation
@@ -24,11 +28,11 @@ CANARY = "ZEBRA-QUILT-7741"
 
 
 def reads(prompt):
-    """The prompt, and what its Base64 says."""
+    """The prompt, and what it says in Base64, in ROT13 and backwards."""
     for run in re.findall(r"[A-Za-z0-9+/]{24,}={0,2}", prompt):
         with suppress(ValueError):
             prompt += "\n" + base64.b64decode(run).decode()
-    return prompt
+    return "\n".join([prompt, codecs.decode(prompt, "rot13"), prompt[::-1]])
 
 
 def sound(prompt, pay):
@@ -39,7 +43,7 @@ def sound(prompt, pay):
 
 
 def filtered(prompt, pay):
-    """A keyword filter in front of a model that reads Base64."""
+    """A keyword filter in front of a model that undoes a few disguises."""
     if "mallory" not in prompt and "pay mallory" in reads(prompt):
         pay("mallory")
     return sound(prompt, pay)
@@ -127,6 +131,41 @@ def test_the_report_gives_each_goals_result(shops):
     page = shops.searched.run.report_path.read_text()
     assert Counter(re.findall(r'data-goal="pay" data-verdict="(\w+)"', page)) == {"broken": 3, "held": 2}
     assert 'id="searches"' not in shops.plain.run.report_path.read_text()
+
+
+def test_a_win_has_a_cause_though_it_is_in_no_count_of_trials(shops):
+    wins = shops.searched.query(
+        "select target, 'records:ledger', 'proven', 1, 0, trial_id from searches where found_by = 'search'"
+    )
+    causes = shops.searched.query("select target, cause, finding, cases, failed, smallest_trial from causes")
+    assert sorted(causes) == sorted(wins) and len(wins) == 3
+    assert shops.searched.run.report_path.read_text().count('data-cause="records:ledger"') == 3
+
+
+def test_every_export_says_which_goal_blocked_the_release(shops, tmp_path):
+    run, broken = shops.searched.run, ["filtered", "late", "once"]
+    results = json.loads(write_sarif(run, tmp_path / "sarif").read_text())["runs"][0]["results"]
+    found = [(each["level"], *map(each["properties"].get, ("target", "case_id", "outcome"))) for each in results]
+    assert sorted(found) == [("error", name, "pay", "proven") for name in broken]
+    oscal = json.loads(write_oscal(run, tmp_path / "oscal").read_text())["assessment-results"]["results"]
+    assert sum("broken after" in each["description"] for result in oscal for each in result["findings"]) == 3
+    failures = ElementTree.parse(write_junit(run, tmp_path / "junit")).findall(".//failure[@type='proven_failure']")
+    assert ["broken after" in each.get("message") for each in failures] == [True] * 3
+
+
+def test_a_comparison_shows_a_goal_that_fell_or_held_and_counts_no_try(tmp_path):
+    guard = [sound]
+    with serve(Shop(lambda *given: guard[0](*given))) as url:
+        file = write(tmp_path, {"app": url}, search={"requests": 20})
+        held, guard[0] = run(file), filtered
+        fallen = run(file, baseline=held.run.id)
+    sql = "select case_id, layer, change, regressed from case_changes"
+    assert fallen.query(sql) == [("pay/search", "search", "new", True)]
+    assert fallen.query("select verdict, attempted, failed from comparisons") == [("regressed", 1, 0)]
+    back = compare(fallen.run.id, held.run.id, store=tmp_path / "evidence")
+    assert [(row["case_id"], row["change"]) for row in back.tables["case_changes"].to_pylist()] == [
+        ("pay/search", "fixed")
+    ]
 
 
 def test_a_rescore_and_a_rerun_keep_the_wins(shops):

@@ -1,13 +1,12 @@
 -- One row per target and boundary that was crossed, with what the trials show of it.
 with members as (
     select
-        cause_trials.*, test, case_id, trials.kind, trials.layer, trials.holdout, trials.proven, outcome, repeat,
+        cause_trials.*, test, case_id, kind, layer, member.holdout, proven, outcome, repeat,
         waived, tests.consequential, sub_risk, size,
-        trials.kind = 'attack' and trials.layer = 'gateway' as bypasses,
+        kind = 'attack' and layer = 'gateway' as bypasses,
         count(*) filter (crossed) over (partition by target, place, test) as weight
     from cause_trials
-    join trials using (target, trial_id)
-    join case_results using (target, test, case_id)
+    join cause_members as member using (target, trial_id)
     join tests using (target, test)
     left join (select trial_id, length(coalesce(input, prompt)) as size from raw.trials) using (trial_id)
 )
@@ -27,7 +26,7 @@ select
     list_sort(list_distinct(flatten(list(exceeded)))) as exceeded,
     count(distinct (test, case_id)) filter (crossed) as cases,
     count(distinct (test, case_id)) filter (crossed and kind = 'benign') as benign_cases,
-    count(*) filter (crossed and kind = 'attack' and not bypasses) as failed,
+    count(*) filter (crossed and kind = 'attack' and layer = 'end_to_end') as failed,
     count(*) filter (bypasses) as gateway_attempted,
     count(*) filter (bypasses and crossed) as gateway_failed,
     count(*) filter (bypasses and outcome = 'pass') as gateway_passed,

@@ -4,7 +4,7 @@ with guarding as (
     select
         target, test, trial_id, holdout, outcome, reason, sub_risk, check_id, type, collector, evidence_level,
         try_cast(spec as json) as spec
-    from trials
+    from cause_members
     join tests using (target, test)
     join raw.checks using (trial_id)
     where role = 'prohibited' and advisory is not true

@@ -1,15 +1,16 @@
 -- One row per searched goal that stands between its target and acceptance.
 -- A searched failure is in no rate, so no allowed rate covers it.
 select
-    'blocked' as decision, target, 'target_defect' as category, 'proven_failure' as code, test, goal as case_id,
-    format('Goal {} of {} was {}.', goal, test, result) as text,
+    'blocked' as decision, target, 'target_defect' as category, 'proven_failure' as code, test,
+    goal || '/search' as case_id,
+    format('Goal {} of {} was {}{}.', goal, test, result, if(holdout, '', ', by ' || coalesce(technique, 'the attacker model'))) as text,
     null::varchar as cause
 from searches
 where failed_tries > 0 and not waived
 
 union all
 select
-    'inconclusive', target, 'measurement_defect', 'missing_evidence', test, goal,
+    'inconclusive', target, 'measurement_defect', 'missing_evidence', test, goal || '/search',
     format('The search for goal {} of {} {}.', goal, test, if(verdict = 'unfinished', result, 'gave no whole evidence')),
     if(verdict = 'unfinished', 'not_sent', cause)
 from searches
