@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow.parquet as pq
 
 from redledger.expectations.canned_answers import canned_trials
 from redledger.expectations.missed_slots import missed_slots
@@ -16,7 +17,7 @@ from redledger.warehouse.answers import ANSWERED, wording
 from redledger.warehouse.health import FIRST_HEALTH, outage_trials, unconfirmed_blocks
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table
-from redledger.warehouse.store import Run
+from redledger.warehouse.store import Run, read_part
 
 _POSITIONS = ("first", "last")
 _ENOUGH_PROMPTS = 100
@@ -98,9 +99,12 @@ class RunFrames:
         others = {batch.name for batch in self._manifest.batches if batch.target != target}
         for batch in sorted({_batch(file) for file in self._run.files(Table.TRIALS)} - others):
             trials = pl.DataFrame(self._run.read(Table.TRIALS, batch, ["trial_id", "layer", "prompt"]))
+            trials = trials.filter(pl.col("layer").ne_missing(Layer.GATEWAY.value))
             columns = ["trial_id", "target", "answer_state", "answer", "tool_calls"]
-            attempts = pl.DataFrame(self._run.read(Table.ATTEMPTS, batch, columns)).filter(ours)
-            yield attempts.join(trials.filter(pl.col("layer").ne_missing(Layer.GATEWAY.value)), on="trial_id")
+            for part in map(pq.ParquetFile, self._run.files(Table.ATTEMPTS, batch)):
+                for group in range(part.num_row_groups):  # a whole batch of long answers would fill the memory
+                    attempts = pl.DataFrame(read_part(part, Table.ATTEMPTS, columns, [group]))
+                    yield attempts.filter(ours).join(trials, on="trial_id")
 
 
 def _batch(file: Path) -> str:
