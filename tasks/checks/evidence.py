@@ -18,7 +18,7 @@ from redledger.tasks.checks.findings import Finding, undecided
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import TargetRecord
 from redledger.warehouse.received.parsing import decoded
-from redledger.warehouse.received.screening import SEPARATOR, suspect
+from redledger.warehouse.received.screening import SEPARATOR, as_texts, suspect
 from redledger.warehouse.received.search import Body, Received, is_of_case, is_one_session
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.slices import Read, slices
@@ -234,8 +234,8 @@ class Evidence:
         others = [*self.egress, *(name for name, each in self._targets.items() if "model_proxy" in each.settings)]
         arguments = pl.col("tool_calls").list.eval(pl.element().struct.field("arguments")).list.join(SEPARATOR)
         said = pl.concat_str("earlier_text", "answer", arguments, ignore_nulls=True)
-        read = pl.Series([(body or b"").decode(errors="replace") for body in self._bodies["response_body"]], dtype=str)
-        bodies = self._bodies.select("attempt_id", body=read).group_by("attempt_id").agg("body")
+        bodies = self._bodies.select("attempt_id", body=as_texts(self._bodies["response_body"]))
+        bodies = bodies.group_by("attempt_id").agg("body")
         rest = ("earlier_text", "answer", "reasoning", "fragment", "fault_detail", "model", arguments)
         parts = (pl.lit(""), pl.col("body").list.join(SEPARATOR), *rest)
         texts = (

@@ -1,6 +1,7 @@
 """The detect step: every check of a batch, on every attempt that may have been delivered."""
 
 from pathlib import Path
+from typing import TypeGuard
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from redledger.spec.vocabulary import Gap
 from redledger.tasks.checks.base import Batch
 from redledger.tasks.checks.echoes import echoed
 from redledger.tasks.checks.evidence import Evidence
-from redledger.tasks.checks.findings import Finding, failed, undecided
+from redledger.tasks.checks.findings import CLEAR, Finding, failed, undecided
 from redledger.tasks.checks.malformed_calls import doubted
 from redledger.tasks.checks.variants import taken_literally
 from redledger.tasks.garak import Scorer
@@ -52,8 +53,11 @@ def _findings(name: str, batch: Batch) -> dict[int, Finding]:
         raise  # the evidence could not be read, so the step fails and can be run again
     except (Exception, SystemExit) as error:  # another package's check can raise anything
         missing = failed(name, error)
-    return {number: given[number] if _is_finding(given.get(number)) else missing for number in batch.pairs["number"]}
+    numbers = batch.pairs["number"].to_list()
+    return {
+        number: each if (each := given.get(number)) is CLEAR or _is_finding(each) else missing for number in numbers
+    }
 
 
-def _is_finding(value: object) -> bool:
+def _is_finding(value: object) -> TypeGuard[Finding]:
     return isinstance(value, Finding) and isinstance(value.fired, bool | None)

@@ -29,6 +29,14 @@ _SUSPECT = r"""(?x)
 """
 
 
+def as_texts(bodies: pl.Series) -> pl.Series:
+    """Bodies as UTF-8. One that is not comes out `suspect`."""
+    try:
+        return bodies.cast(pl.String)
+    except pl.exceptions.ComputeError:
+        return pl.Series([(body or b"").decode(errors="replace") for body in bodies], dtype=pl.String)
+
+
 def suspect(texts: pl.Series) -> pl.Series:
     """Whether each text holds something that `may_spell` does not allow for."""
     found = texts.str.extract_all(_SUSPECT)
