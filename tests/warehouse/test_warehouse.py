@@ -8,8 +8,9 @@ import duckdb
 import pytest
 
 from redledger.spec.errors import InputError, StoreError
-from redledger.warehouse.build import build
+from redledger.warehouse.build import build, compute
 from redledger.warehouse.dictionary import dictionary
+from redledger.warehouse.models import models
 from redledger.warehouse.publish import publish, rebuild
 from redledger.warehouse.query import open_results, query
 from redledger.warehouse.store import Store
@@ -165,3 +166,16 @@ def test_a_bad_query_is_explained(store, sql, message):
     rebuild(store)
     with pytest.raises(InputError, match=message):
         query(store, sql)
+
+
+def test_a_model_needs_no_table_but_those_that_it_is_known_to_read(store):
+    """Models are built side by side, so one that read another unnoticed would fail only now and then."""
+    with compute(store.runs()[0]) as connection:
+        held = connection.sql(
+            "select table_name, table_type from information_schema.tables where table_schema = 'main'"
+        )
+        drops = {name: f'drop {kind.split()[-1]} "{name}"' for name, kind in held.fetchall()}
+        for model in models():
+            connection.execute(";".join(["begin", *(drop for name, drop in drops.items() if name not in model.reads)]))
+            assert connection.sql(model.sql).columns
+            connection.execute("rollback")
