@@ -67,7 +67,8 @@ class _Loader(Composer, yaml.CBaseLoader):
         self._depth += 1
         node: Any
         if type(event) is yaml.ScalarEvent and not event.anchor:  # most nodes, which need none of the composer's work
-            node = yaml.ScalarNode("", self.get_event().value, event.start_mark, event.end_mark, event.style)
+            scalar: Any = self.get_event()
+            node = yaml.ScalarNode("", scalar.value, scalar.start_mark, scalar.end_mark, scalar.style)
         else:
             node = super().compose_node(parent, index)
         self._depth -= 1

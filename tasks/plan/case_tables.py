@@ -70,7 +70,7 @@ class _CaseTable:
             if word and word.casefold() not in meanings:
                 problem, fix = f"{quoted(word)} has no meaning as a `{key}`", f"Add it under `columns.{key}.values`."
                 raise InputError(problem, file=self.table.path, place=f"{row.place}, {header}", fix=fix)
-        return [word and meanings[word.casefold()] for word in words]
+        return [(word and meanings[word.casefold()]) or "" for word in words]
 
     def parsed(self, index: int) -> _CaseRow:
         cells = {key: cell for key, column in self.columns.items() if (cell := column[index])}
