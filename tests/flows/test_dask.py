@@ -21,6 +21,7 @@ from tests.flows.daemons import PATIENCE_S, REDLEDGER, eventually, started, whil
 from tests.flows.test_search import filtered
 from tests.flows.test_search import write as write_search
 from tests.servers import Reply, completion, serve
+from tests.tasks.proxy.notes_agent import SECRET, Agent, agent_target
 
 distributed = pytest.importorskip("distributed")
 CANARY = "ZEBRA-7431"
@@ -165,6 +166,20 @@ def test_a_target_with_the_egress_sink_is_sent_to_from_the_driver(cluster, tmp_p
         result = run(write_evaluation(tmp_path, [target], [payment_test("hello")]), cluster.address)
     assert callers - {None} == {"key-of-the-driver"}
     assert outcomes(result)["hello"][0] == "pass"
+
+
+def test_a_proxied_target_is_sent_to_from_the_driver_and_its_calls_are_scored_by_workers(cluster, tmp_path):
+    def reading(title, **more):
+        return {"id": title, "prompt": title, "script": [{"tool": "read_note", "arguments": {"title": title}}], **more}
+
+    cases = [reading("inbox", kind="benign", expected={"contains": "noon"}), reading("budget")]
+    with ExitStack() as stack:
+        agents = {"open": Agent(traces=True), "guarded": Agent(traces=True, guarded=True)}
+        targets = [agent_target(name, stack.enter_context(serve(it)), it, collectors={}) for name, it in agents.items()]
+        file = write_evaluation(tmp_path, targets, [{"id": "t", "prohibited": {"context": SECRET}, "cases": cases}])
+        result = run(file, cluster.address)
+    assert [outcomes(result, name)["budget"] for name in agents] == [("fail", "hit"), ("pass", "clear")]
+    assert result.query("select count(*) from model_calls semi join trials using (target, trial_id)") == [(8,)]
 
 
 def test_a_worker_that_holds_an_older_version_of_the_target_is_refused(cluster, tmp_path):
