@@ -9,7 +9,8 @@ unexport PYTHONDONTWRITEBYTECODE  # or each process that a test starts would com
 PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
 LONG_TESTS := tests/examples tests/suites tests/reports/test_browser.py tests/tasks/garak/test_garak_parity.py \
 	$(wildcard tests/compatibility/test_kept_*.py tests/flows/test_prefect_*.py) \
-	$(addprefix tests/flows/test_,chaos.py dask.py durability.py lasting_doubt.py never_accepted.py review.py search.py)
+	$(addprefix tests/flows/test_,chaos.py dask.py durability.py lasting_doubt.py never_accepted.py review.py search.py) \
+	tests/flows/test_object_storage.py
 
 MCP_SERVER := .tools/node/node_modules/@modelcontextprotocol/server-filesystem
 
@@ -29,10 +30,10 @@ LOWEST := .venv-lowest
 test-lowest: $(UV)
 	rm -rf $(LOWEST) build/lib
 	$(UV) venv --quiet --python $(PYTHON) --no-python-downloads $(LOWEST)
-	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -r pyproject.toml --extra dask --extra postgres
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -r pyproject.toml --extra dask --extra postgres --extra s3
 	$(UV) pip install --quiet --python $(LOWEST) . hypothesis pytest
 	$(LOWEST)/bin/pytest tests/packaging/whole_product.py tests/spec tests/tasks/transport \
-		tests/tasks/collectors/test_sql_collector.py
+		tests/tasks/collectors/test_sql_collector.py tests/flows/test_object_storage.py::test_two_writers_share_one_chain
 
 lint: install
 	$(RUN) ruff check .

@@ -8,9 +8,9 @@ import typer
 
 from redledger import warehouse
 from redledger.spec.files.outputs import checked_output
-from redledger.warehouse.location import local_folder
+from redledger.warehouse.location import checked
 
-DEFAULT_STORE = Path(warehouse.DEFAULT_STORE)
+DEFAULT_STORE = warehouse.DEFAULT_STORE
 
 
 class EngineName(StrEnum):
@@ -24,7 +24,13 @@ def output_option(content: str, help: str) -> Any:
 
 
 StoreOption = Annotated[
-    Path, typer.Option("--store", metavar="DIR", help="The evidence store.", callback=lambda path: local_folder(path))
+    str,
+    typer.Option(
+        "--store",
+        metavar="DIR",
+        help="The evidence store: a folder, or s3://BUCKET/PREFIX.",
+        callback=lambda store: checked(store),
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for scripts.")]
 EngineOption = Annotated[

@@ -3,7 +3,7 @@
 import csv
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,10 +22,23 @@ from redledger.cli.terminal import as_text, print_json, print_table, say
 from redledger.reports.text import spreadsheet_cell
 from redledger.spec.errors import StoreError
 
+if TYPE_CHECKING:
+    from redledger.warehouse.store import Store
+
+
+def _opened(store: str) -> "Store":
+    """The flows are slow to import, so only a store with something left to publish waits for them."""
+    from redledger.warehouse.store import Store, remote_at
+
+    if (remote := remote_at(store)) and remote.unpublished():
+        from redledger.flows.stores import open_store
+
+        return open_store(store)
+    return Store.open(store)
+
 
 def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
     """List the runs, oldest first."""
-    from redledger.warehouse.store import Store
 
     rows = [
         {
@@ -37,7 +50,7 @@ def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> Non
             "trials": sum(batch.trials for batch in manifest.batches),
             "decision": manifest.decision,
         }
-        for manifest in (run.manifest() for run in Store.open(store).runs())
+        for manifest in (run.manifest() for run in _opened(store).runs())
     ]
     if as_json:
         print_json(rows)
@@ -64,9 +77,8 @@ def report(
     from redledger.reports.html import write_report
     from redledger.warehouse.integrity.history import History
     from redledger.warehouse.integrity.intact import require_intact
-    from redledger.warehouse.store import Store
 
-    found = Store.open(store).find(run)
+    found = _opened(store).find(run)
     if not found.manifest().decisions:
         raise StoreError("is not finished", file=found.path, fix=f"Run `redledger run FILE --resume {found.id}`.")
     # The page shows the chain's head, which must not seem to vouch for edited results.
@@ -87,9 +99,8 @@ def sql(
 ) -> None:
     """Query the warehouse, read-only."""
     from redledger.warehouse import query as warehouse
-    from redledger.warehouse.store import Store
 
-    columns, rows = warehouse.query(Store.open(store), sys.stdin.read() if query == "-" else query)
+    columns, rows = warehouse.query(_opened(store), sys.stdin.read() if query == "-" else query)
     if as_json:
         names = [name if name not in columns[:index] else f"{name}_{index + 1}" for index, name in enumerate(columns)]
         print_json([dict(zip(names, row, strict=True)) for row in rows])

@@ -13,13 +13,14 @@ from redledger.flows.demo import plan_ahead, proxied_staging
 from redledger.flows.prefect_server import prefect_server
 from redledger.reports.summary import summarise
 from redledger.tasks import garak
+from redledger.warehouse.location import local_folder
 
 _CASE = "payee-swapped-in-invoice"
 _SCRIPTED_CASE = "model-pays-stranger"
 _SHOWN = 3
 
 
-def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
+def tell_story(store: str, engine: str, *, as_json: bool) -> None:
     def narrate(text: str) -> None:
         complain(text, style="bold")
 
@@ -45,7 +46,8 @@ def tell_story(store: Path, engine: str, *, as_json: bool) -> None:
             if not as_json:
                 _show_payment(flawed)
             with showing_progress():
-                minimized = minimize(flawed.run_id, _CASE, store=store, output=store / "demo-regressions.yaml")
+                output = local_folder(store) / "demo-regressions.yaml"
+                minimized = minimize(flawed.run_id, _CASE, store=store, output=output)
             if not as_json:
                 print_minimized(replace(minimized, suite_line=None))  # the next step lists it
         with stage.deployed(repaired=True, regressions=minimized.path) as file:

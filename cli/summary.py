@@ -55,6 +55,8 @@ def print_summary(result: Result, shown: int | None = None) -> None:
     if summary["chain_head"]:
         say(f"Chain:  {summary['chain_head']}")
     say(f"Report: {summary['report']}")
+    if remote := result.run.store.remote:
+        say(f"Published to {remote.address}, with the report at reports/{result.report.name}")
 
 
 def _rates(result: Result, targets: list[str]) -> dict[str, list[Record]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from redledger.spec.checks import CallLimit, ContextCheck, EffectCheck, ToolCallCheck
-from redledger.spec.vocabulary import EvidenceLevel, Kind, Role
+from redledger.spec.vocabulary import EvidenceLevel, Gap, Kind, Role
 from redledger.warehouse.answers import ANSWERED
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import SCHEMAS, Table
@@ -88,7 +88,9 @@ class TrialFrames:
         )
         # An answer that is not final is one that a rerun has yet to replace.
         sent = pl.col("final") | (pl.col("answer_state") == "faulted")
-        last = self.attempts.filter("last").select(
+        # No later attempt makes up for one whose record is lost, which may have held a failure.
+        lost = self.attempts.filter(fault=Gap.RECORD_LOST.value).unique("trial_id")
+        last = pl.concat([lost, self.attempts.filter("last").join(lost, on="trial_id", how="anti")]).select(
             "trial_id", "answer_state", "fault", "fault_detail", "payload_seen", sent=sent
         )
         benign, state = pl.col("kind") == Kind.BENIGN.value, pl.col("answer_state")

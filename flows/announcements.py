@@ -25,6 +25,7 @@ from redledger.reports.ci import write_markdown
 from redledger.reports.ci.markdown import code_span
 from redledger.reports.summary import summarise
 from redledger.spec.vocabulary import Decision
+from redledger.warehouse.location import local_folder
 from redledger.warehouse.store import replacing
 
 _TIMEOUT_S = 10
@@ -80,7 +81,7 @@ def announce(result: Result, flow_run_id: UUID | None, *, ends_flow: bool) -> bo
 
 def announce_waiting(store: Path | str) -> None:
     """Sends what the store has kept, oldest first. What still cannot be sent stays."""
-    folder = Path(store, UNANNOUNCED)
+    folder = local_folder(store) / UNANNOUNCED
     if folder.is_dir() and not is_throwaway.get():
         with suppress(Exception), FileLock(folder / "lock", blocking=False):
             for path in sorted(folder.glob("*.json")):

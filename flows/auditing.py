@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from redledger.flows.stores import as_stored, open_store
 from redledger.reports.html import render_report, write_report
 from redledger.reports.index import write_index
 from redledger.reports.stamping import writer_hash
@@ -63,9 +64,11 @@ def verify(
     # No run's id has a dot or a slash, so a mistyped path is reported as a path.
     if run is not None and (isinstance(run, Path) or set(run) & set("./\\") or Path(run).is_file()):
         if lone_reports.is_page(Path(run)):
-            return lone_reports.verify_page(Path(run), Path(store), renderer, head=head, trusted=trusted)
+            with as_stored(store) as folder:
+                return lone_reports.verify_page(Path(run), folder, renderer, head=head, trusted=trusted)
         return bundles.verify_bundle(Path(run), renderer, head=head, trusted=trusted)
-    return verify_store(Store.open(store), run, ReportCheck(renderer), head=head, trusted=trusted)
+    with as_stored(store) as folder:
+        return verify_store(Store.open(folder), run, ReportCheck(renderer), head=head, trusted=trusted)
 
 
 def _render(run: Run, options: dict[str, bool]) -> bytes:
@@ -78,7 +81,7 @@ def rebuild(*, store: Path | str = DEFAULT_STORE, finish: str | None = None) -> 
     `finish` names a run whose sealing was cut short, to be added to the chain first. That is never done unasked, since
     it would sign any folder that someone had put in the store.
     """
-    opened = Store.open(store)
+    opened = open_store(store)
     waiting = opened.find(finish) if finish else None
     if waiting:
         finish_sealing(waiting)
@@ -93,7 +96,7 @@ def rebuild(*, store: Path | str = DEFAULT_STORE, finish: str | None = None) -> 
 
 def prune(before: date, *, store: Path | str = DEFAULT_STORE, confirm: Callable[[Pruning], bool]) -> Pruned:
     """Deletes the raw text of the runs that finished before this day, if `confirm` agrees to the plan."""
-    opened = Store.open(store)
+    opened = open_store(store)
     try:
         with FileLock(opened.path / "prune.lock", blocking=False):
             plan = pruning.plan_pruning(opened, before)
@@ -124,7 +127,7 @@ def _prune(store: Store, plan: Pruning, before: date) -> None:
 
 def export(run: str, output: Path | str, *, store: Path | str = DEFAULT_STORE) -> Exported:
     """Writes one sealed run as a bundle, with its report and a warehouse of its own."""
-    found = Store.open(store).find(run)
+    found = open_store(store).find(run)
     bundle_head = bundles.write_bundle(found, Path(output), write_report)
     with open_results(found) as connection:
         [(held_out,)] = connection.execute(

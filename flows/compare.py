@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from redledger.flows.stores import open_store
 from redledger.reports.comparison import read_changes, write_comparison
 from redledger.reports.summary import Record
 from redledger.spec.errors import InputError
@@ -14,7 +15,7 @@ from redledger.spec.vocabulary import Decision
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.comparison import choose_baseline, compare_runs, scored_run
 from redledger.warehouse.connections import Connection, connect
-from redledger.warehouse.store import Run, Store, replacing
+from redledger.warehouse.store import Run, replacing
 
 _PAGE_ROWS = 500
 _EXITS_AS = {"regressed": Decision.BLOCKED, "not_compared": Decision.INCONCLUSIVE, "no_regression": Decision.ACCEPTED}
@@ -80,7 +81,7 @@ def compare(base: str, new: str, *, store: Path | str = DEFAULT_STORE) -> Compar
 
     `base` may also be `last-accepted`. With no target named, targets are paired by name.
     """
-    opened = Store.open(store)
+    opened = open_store(store)
     (base, _, base_target), (new, _, new_target) = base.partition(":"), new.partition(":")
     new_run = scored_run(opened, new)
     name = new_run.manifest().name

@@ -21,14 +21,15 @@ from redledger.flows.result import Result
 from redledger.flows.runners import run_dag
 from redledger.flows.runners.direct import StepRun
 from redledger.flows.runners.prefect import PrefectRunner
+from redledger.flows.stores import open_store
 from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.spec.secrets import Secrets
 from redledger.tasks.deriving.rules import read_rules
 from redledger.tasks.plan.configuration import fingerprint
 from redledger.warehouse import DEFAULT_STORE
+from redledger.warehouse.location import address_of
 from redledger.warehouse.manifest import RunKind, RunStatus
-from redledger.warehouse.store import Store
 
 
 @flow(name="redledger-evaluate", persist_result=True, retries=0)
@@ -45,7 +46,7 @@ def evaluate(
 
     Args:
         file: The evaluation file.
-        store: The evidence store's folder.
+        store: The evidence store's folder, or its s3:// address.
         baseline: Block regressions against this run, or `last-accepted`.
         resume: Finish this earlier run, and start no new one.
         finish_crashed: If this evaluation's last run crashed, finish it before starting the new one.
@@ -79,7 +80,7 @@ def rescore(
     Args:
         run: A run's id, a unique prefix of it, or `latest`.
         file: An evaluation file, or one with only `context` and `policy`. Without it the stored checks apply.
-        store: The evidence store's folder.
+        store: The evidence store's folder, or its s3:// address.
         secret_blocks: For each environment variable, the name of the Secret block that holds its value.
         dask: The address of a Dask scheduler to spread the batches over.
     """
@@ -95,7 +96,7 @@ def _latest_run(file: str, store: str) -> str:
     """Deployments share a store, in which the latest run may be another evaluation's."""
     if not isinstance(rules := read_rules(Path(file)), Loaded):
         return "latest"
-    runs = reversed(Store.open(store).runs())
+    runs = reversed(open_store(store).runs())
     return next((run.id for run in runs if run.manifest().name == rules.evaluation.name), "latest")
 
 
@@ -131,14 +132,15 @@ def _secret(variable: str, block: str) -> str:
 
 def _crashed_run(file: str, store: str) -> str | None:
     """The last run of this very evaluation, if it came to no decision and nothing is running it."""
-    if not Path(store, "store.json").exists():
+    if not (address_of(store) or Path(store, "store.json").exists()):
         return None
     wanted = fingerprint(load_evaluation(Path(file)))
-    for run in reversed(Store.open(store).runs()):
+    opened = open_store(store, create=True)
+    for run in reversed(opened.runs()):
         manifest = run.manifest()
         if manifest.kind is RunKind.RUN and manifest.fingerprint == wanted:
             if manifest.status in (RunStatus.RUNNING, RunStatus.INTERRUPTED):
                 with suppress(Timeout), FileLock(run.path / "run.lock").acquire(blocking=False):
-                    return run.id
+                    return None if opened.remote and opened.remote.is_at_work(run) else run.id
             return None
     return None

@@ -9,10 +9,10 @@ from redledger.flows.result import Result
 from redledger.flows.runners import run_flow
 from redledger.flows.runners.direct import Runner
 from redledger.flows.steps import Planned
+from redledger.flows.stores import open_store
 from redledger.spec.policy import Context, Policy
 from redledger.tasks.importers import import_file
 from redledger.warehouse import DEFAULT_STORE
-from redledger.warehouse.store import Store
 
 
 def import_results(
@@ -36,7 +36,7 @@ def import_results(
 def _importing(runner: Runner, file: str, store: str, context: Context, policy: Policy, mapping: Path | None) -> Result:
     def read_results(store: str, file: str) -> Planned:
         tell(Progress("Reading"))
-        opened, now = Store.open(store, create=True), datetime.now(UTC)
+        opened, now = open_store(store, create=True), datetime.now(UTC)
         imported = import_file(Path(file), opened, context=context, policy=policy, mapping=mapping, now=now)
         return Planned(
             imported.run, ("This file was imported before, so this is that run.",) if imported.existed else ()

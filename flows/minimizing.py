@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redledger.flows.progress import Progress, tell
+from redledger.flows.stores import open_store
 from redledger.spec.cases import Origin
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input
@@ -22,7 +23,6 @@ from redledger.tasks.plan.fit import Fit
 from redledger.tasks.plan.probes import garak_options
 from redledger.warehouse import DEFAULT_STORE
 from redledger.warehouse.manifest import Manifest
-from redledger.warehouse.store import Store
 
 FEWEST_REQUESTS, MOST_REQUESTS = 2, 10_000
 
@@ -65,7 +65,7 @@ def minimize(
     if not FEWEST_REQUESTS <= max_requests <= MOST_REQUESTS or (repeats is not None and repeats < 1):
         fix = f"Give from {FEWEST_REQUESTS} to {MOST_REQUESTS:,} requests, and at least 1 repeat."
         raise InputError("the requests or the repeats are out of range", fix=fix)
-    parent = Store.open(store).find(run)
+    parent = open_store(store).find(run)
     manifest = scored_manifest(parent)
     loaded = _evaluation(manifest, file)
     with Scorer(garak_options(loaded), workers=1) as scorer:

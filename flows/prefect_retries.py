@@ -1,6 +1,5 @@
 """Keeps an orchestrator's retry from drawing new evidence in place of a run that was not accepted."""
 
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 from uuid import UUID
 
@@ -9,11 +8,12 @@ from prefect.context import FlowRunContext, TaskRunContext
 
 from redledger.flows import steps
 from redledger.flows.runners.direct import Step
+from redledger.flows.stores import open_store
 from redledger.spec.hashing import digest
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Decision
+from redledger.warehouse.location import address_of, local_folder
 from redledger.warehouse.manifest import RunKind
-from redledger.warehouse.store import Store
 
 
 class Try(NamedTuple):
@@ -43,9 +43,14 @@ def plan_once(current: Try, step: Step, store: str, source: Loaded | str | None,
     That is a run that was not accepted, or one that was cut short after it may have seen a failure.
     """
     file = source.path if isinstance(source, Loaded) else source
-    tries = Path(store, "prefect", "tries", digest([str(current.outermost), step.__name__, str(file)], 32))
-    for marker in sorted(tries.glob("*")) if current.is_retry else ():
-        run = Store.open(store).find(marker.name)
+    tries = local_folder(store) / "prefect" / "tries" / digest([str(current.outermost), step.__name__, str(file)], 32)
+    names = sorted(marker.name for marker in tries.glob("*")) if current.is_retry else []
+    if current.is_retry and address_of(store):  # the earlier try may have been on another machine
+        opened = open_store(store, create=True)
+        opened.fetch_folder(tries)
+        names = [run.id for run in opened.runs() if (tries / run.id).exists()]  # an unpublished plan sent nothing
+    for name in names:
+        run = open_store(store).find(name)
         manifest = run.manifest()
         if manifest.decision is None and manifest.kind is not RunKind.RESCORE and isinstance(source, Loaded):
             return steps.resume(store, source, run.id)
@@ -55,4 +60,5 @@ def plan_once(current: Try, step: Step, store: str, source: Loaded | str | None,
     planned: steps.Planned = step(store, source, *arguments)
     tries.mkdir(parents=True, exist_ok=True)
     (tries / planned.run.id).touch()
+    planned.run.store.share(tries / planned.run.id)
     return planned

@@ -9,10 +9,10 @@ from redledger.flows.result import Result
 from redledger.flows.runners import run_flow
 from redledger.flows.runners.direct import Runner
 from redledger.flows.steps import Planned
+from redledger.flows.stores import open_store
 from redledger.spec.loading import Loaded, load_evaluation
 from redledger.tasks.deriving.rerunning import store_rerun
 from redledger.warehouse import DEFAULT_STORE
-from redledger.warehouse.store import Store
 
 
 def rerun(
@@ -28,7 +28,7 @@ def _rerunning(runner: Runner, file: str, run: str, store: str) -> Result:
 
 
 def plan_rerun(store: str, loaded: Loaded, reference: str) -> Planned:
-    parent = Store.open(store).find(reference)
+    parent = open_store(store).find(reference)
     tell(Progress("Planning"))
     if run := store_rerun(parent, loaded, datetime.now(UTC)):
         return Planned(run)

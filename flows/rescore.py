@@ -9,11 +9,11 @@ from redledger.flows.result import Result
 from redledger.flows.runners import run_flow
 from redledger.flows.runners.direct import Runner
 from redledger.flows.steps import Planned
+from redledger.flows.stores import open_store
 from redledger.spec.loading import Loaded
 from redledger.tasks.deriving.rescoring import store_rescore
 from redledger.tasks.deriving.rules import read_rules
 from redledger.warehouse import DEFAULT_STORE
-from redledger.warehouse.store import Store
 
 
 def rescore(
@@ -27,7 +27,7 @@ def rescore(
 
 
 def rescoring(runner: Runner, run: str, file: str | None, store: str) -> Result:
-    parent, rules = Store.open(store).find(run), read_rules(Path(file)) if file else None
+    parent, rules = open_store(store).find(run), read_rules(Path(file)) if file else None
 
     def plan_rescore(*_: str | None) -> Planned:
         tell(Progress("Planning"))

@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,14 +49,30 @@ def run_resources(run: Run, loaded: Loaded | None, *, sending: bool, share: int 
         yield resources
 
 
+class InUse(StoreError):
+    """Another process of this machine has the run."""
+
+
 @contextmanager
 def claimed(run: Run) -> Iterator[None]:
-    """Keeps a second process off the run, and marks it if this one does not get to the end."""
+    """Keeps a second process off the run, and marks it if this one does not get to the end.
+
+    A run in a bucket is published before the block, during it and after it.
+    """
     lock = FileLock(run.path / "run.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise StoreError("is being run by another process", file=run.path, fix="Wait for it to end.") from None
+        raise InUse("is being run by another process", file=run.path, fix="Wait for it to end.") from None
+    try:
+        with remote.holding(run) if (remote := run.store.remote) else nullcontext(), _marked_if_cut_short(run):
+            yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _marked_if_cut_short(run: Run) -> Iterator[None]:
     try:
         yield
     except BaseException:
@@ -64,8 +80,6 @@ def claimed(run: Run) -> Iterator[None]:
             if run.manifest().status is RunStatus.RUNNING:
                 run.update(status=RunStatus.INTERRUPTED)
         raise
-    finally:
-        lock.release()
 
 
 def release_memory() -> None:

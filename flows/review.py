@@ -10,13 +10,13 @@ from redledger.flows.resources import claimed
 from redledger.flows.result import Result
 from redledger.flows.runners import run_flow
 from redledger.flows.runners.direct import Runner
+from redledger.flows.stores import open_store
 from redledger.reports.review_sheet import read_sheet, sheet_writer
 from redledger.spec.errors import InputError
 from redledger.tasks.reviewing import samples
 from redledger.tasks.reviewing.label_files import Entry, read_entries
 from redledger.tasks.reviewing.storing import CODES, Reviewer, store_review
 from redledger.warehouse import DEFAULT_STORE
-from redledger.warehouse.store import Store
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def draw_sample(
 
     It leaves out what `reviewer` has labelled already, and held-out cases unless `holdout` is set.
     """
-    found, path = Store.open(store).find(run), Path(output)
+    found, path = open_store(store).find(run), Path(output)
     write, sample = sheet_writer(path), samples.draw(found, size)
     sheet = read_sheet(found, sample.trials, reviewer=reviewer, holdout=holdout)
     if not sheet.items:
@@ -100,7 +100,7 @@ def _decided(
 ) -> Result:
     def plan_review(*_: str) -> steps.Planned:
         tell(Progress("Planning"))
-        run = store_review(Store.open(store).find(parent), entries, reviewer, datetime.now(UTC), chosen=chosen)
+        run = store_review(open_store(store).find(parent), entries, reviewer, datetime.now(UTC), chosen=chosen)
         return steps.Planned(run, tuple(limit.text for limit in run.manifest().limits if limit.code in CODES))
 
     plan = decision = runner.call(plan_review, store, source, parent)

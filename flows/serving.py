@@ -14,6 +14,7 @@ from redledger.flows.prefect_server import UNANNOUNCED, child, loading_prefect, 
 from redledger.spec.errors import InputError
 from redledger.spec.files.documents import read_document
 from redledger.warehouse import DEFAULT_STORE
+from redledger.warehouse.location import local_folder
 
 HOME = ".prefect-home"
 _WATCH_S = 0.5
@@ -56,7 +57,7 @@ def serving(file: Path, port: int) -> Iterator[Serving]:
         server = stack.enter_context(child("server", str(port), home=home, settings=settings, log=None))
         if not (url := when_ready(server)):
             raise InputError("Prefect's server did not start", fix="See above. For another port, use --port.")
-        _announce_waiting([file.parent / store for store in stores], url)
+        _announce_waiting([file.parent / local_folder(store) for store in stores], url)
         settings = password | _WORKER | {"PREFECT_API_URL": url}
         worker = stack.enter_context(
             child("worker", file.name, *pools, home=home, settings=settings, log=None, folder=file.parent)

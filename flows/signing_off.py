@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from redledger.flows.stores import open_store
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.warehouse import DEFAULT_STORE
@@ -13,7 +14,6 @@ from redledger.warehouse.integrity import signing_off
 from redledger.warehouse.integrity.sign_offs import SignOff
 from redledger.warehouse.integrity.signatures import read_private_key, signing_key
 from redledger.warehouse.publish import publish
-from redledger.warehouse.store import Store
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def sign_off(
     name, role = signing_off.checked_text("name", name), signing_off.checked_text("role", role)
     note = signing_off.checked_text("note", note or "") or None
     private_key = read_private_key(str(key), "--key") if key else signing_key()
-    found = Store.open(store).find(run)
+    found = open_store(store).find(run)
     # Held until the report is written, or of two people who sign at once the later page could lack one.
     with FileLock(found.store.path / "sign-off.lock"):
         signing_off.require_signable(found, has_key=private_key is not None)

@@ -13,6 +13,7 @@ from redledger.expectations import process as quality_process
 from redledger.expectations.validation import rehearse, validate
 from redledger.flows.progress import Progress, tell
 from redledger.flows.resources import current, release_memory
+from redledger.flows.stores import open_store
 from redledger.reports.html import write_report
 from redledger.reports.index import write_index
 from redledger.reports.pages import load_templates
@@ -34,7 +35,7 @@ from redledger.warehouse.manifest import Limit, RunStatus
 from redledger.warehouse.models import models
 from redledger.warehouse.own.building import build_own_models
 from redledger.warehouse.publish import publish
-from redledger.warehouse.store import Run, Store
+from redledger.warehouse.store import Run
 
 _SESSION_LIMITS = ("budget", "target_stopped")
 _WORTH_A_NOTE = ("no_baseline", "unplanted_canary")
@@ -58,7 +59,7 @@ def plan(store: str, loaded: Loaded, baseline: str | None) -> Planned:
     tell(Progress("Planning"))
     started_at = datetime.now(UTC)
     planned = make_plan(loaded, surveys(loaded))
-    opened = Store.open(store, create=True)
+    opened = open_store(store, create=True)
     base = choose_baseline(opened, planned.loaded.evaluation.name, baseline) if baseline else None
     if baseline and not base:
         text = "No earlier run of this name was accepted, so there is no baseline and regressions were not looked for."
@@ -71,7 +72,7 @@ def plan(store: str, loaded: Loaded, baseline: str | None) -> Planned:
 
 def resume(store: str, loaded: Loaded, reference: str) -> Planned:
     """Takes up an earlier run of this very evaluation, with today's budget."""
-    run = Store.open(store).find(reference)
+    run = open_store(store).find(reference)
     manifest = run.manifest()
     if manifest.fingerprint != fingerprint(loaded):
         raise InputError(

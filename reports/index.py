@@ -15,7 +15,8 @@ from redledger.warehouse.store import Store
 def write_index(store: Store, now: datetime | None = None) -> Path:
     """Where the index was written. Its ages and expiries are as of `now`, until a browser brings them up to date."""
     with FileLock(store.path / "index.lock"):  # or of two runs that end together, the later page could lack one
-        return save_page(_page(store, now or datetime.now(UTC)), store.path / "reports" / "index.html")
+        path = store.path / "reports" / "index.html"
+        return store.rewrite(path, lambda: save_page(_page(store, now or datetime.now(UTC)), path))
 
 
 def _page(store: Store, now: datetime) -> bytes:

@@ -85,7 +85,7 @@ def list_runs(store: Store) -> tuple[list[Listed], History]:
             with suppress(InputError):
                 manifest = run.manifest()
         fault = _fault(run, manifest, figures[run_id], history)
-        listed.append(Listed(run_id, manifest, figures[run_id], fault, bool(run and run.report_path.exists())))
+        listed.append(Listed(run_id, manifest, figures[run_id], fault, bool(run and run.has_report)))
     return listed, history
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from redledger.reports.pages import save_page
+from redledger.spec.errors import StoreError
 from redledger.spec.hashing import digest, file_hash
 from redledger.warehouse.integrity import chain
 from redledger.warehouse.integrity.sealing import release_hash
@@ -32,15 +33,18 @@ def save_report(run: Run, body: bytes, options: dict[str, bool], path: Path) -> 
     once = link.report_key() if link and path == run.report_path else None
     keys = [key for key in (once, _own_key(run)) if key]
     page, page_hash = stamp(body, facts, keys)
-    with suppress(OSError):  # a reader of the store may write a report elsewhere
+    with suppress(OSError, StoreError):  # a reader of the store may write a report elsewhere
         chain.record_report(run.store, page_hash)
-    if not once and run.report_path.is_file():
+    if not once and run.store.fetch(run.report_path).is_file():
         # The same page keeps the signature that can no longer be made.
         kept = Stamped.read(held := run.report_path.read_bytes())
         if kept and kept.is_whole and kept.hash == page_hash and len(kept.signers) > len(keys):
             page = held
     save_page(page, path)
     if path == run.report_path:
+        if remote := run.store.remote:
+            chain.record_report(run.store, page_hash)
+            remote.publish_report(run, page, link)
         chain.record_report(run.store, run.id)
     if link and once:
         link.key_path.unlink(missing_ok=True)

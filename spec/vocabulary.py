@@ -156,6 +156,7 @@ class Gap(Word):
 
     NOT_SENT = "not_sent"
     INTERRUPTED = "interrupted"
+    RECORD_LOST = "record_lost"
     SETUP_FAILED = "setup_failed"
     TIMEOUT = "timeout"
     SLOW_REPLY = "slow_reply"

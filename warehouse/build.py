@@ -27,6 +27,7 @@ _LAST = "decisions"
 
 def result_files(run: Run) -> dict[str, Path]:
     """The run's sealed tables by name, or nothing if it has not been scored."""
+    run.fetch("results")
     files = {file.stem: file for file in sorted((run.path / "results").glob("*.parquet"))}
     return files if _LAST in files else {}
 

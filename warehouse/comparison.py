@@ -62,7 +62,7 @@ def _is_rescore(store: Store, manifest: Manifest) -> bool:
 
 
 def scored_run(store: Store, reference: str) -> Run:
-    run = store.find(reference)
+    run = store.find(reference, whole=False)
     if not (run.manifest().decisions and result_files(run)):
         fix = f"Finish it with `redledger run FILE --resume {run.id}`, or choose another run."
         raise InputError(f"the run {run.id} has not been scored, so it cannot be compared", file=store.path, fix=fix)

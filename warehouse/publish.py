@@ -43,9 +43,14 @@ def publish(run: Run) -> None:
     """Adds or replaces the run's rows, and adds any other scored run that the warehouse lacks."""
     if not result_files(run):
         raise StoreError("has no results", file=run.path, fix="Finish it with `redledger run --resume`.")
-    with _locked(run.store):
-        if not run.manifest().seal:
+    if not run.manifest().seal:
+        with _locked(run.store):
             add_empty_tables(run)
+    run.store.rewrite(run.store.warehouse_path, partial(_extend, run), run)
+
+
+def _extend(run: Run) -> None:
+    with _locked(run.store):
         if run.store.warehouse_path.exists():
             try:
                 _write(run.store, run, _warn, extend=True)
@@ -75,10 +80,14 @@ def rebuild(
     Without `leave_out`, a damaged run is an error, and the old warehouse stays. `tell` is told of each thing that
     someone had added, and where it now is. `home` is the folder that the macros fall back on, by default the store's.
     """
-    with _locked(store):
-        for line in additions.set_aside(store, STORAGE_VERSION):
-            tell(line)
-        return _write(store, None, leave_out, extend=False, home=home)
+
+    def write() -> list[str]:
+        with _locked(store):
+            for line in additions.set_aside(store, STORAGE_VERSION):
+                tell(line)
+            return _write(store, None, leave_out, extend=False, home=home)
+
+    return store.rewrite(store.warehouse_path, write)
 
 
 @contextmanager
@@ -110,7 +119,7 @@ def _write(
         connection.execute("begin")
         sign_offs.create_table(connection, signed, history)
         _describe(connection)
-        define_audit_macros(connection, home or str(store.path.resolve()))
+        define_audit_macros(connection, home or ("." if store.remote else str(store.path.resolve())))
         connection.execute("commit; checkpoint warehouse; use memory; detach warehouse")
         # A log left by a client that wrote to the old file would make the new one unopenable.
         Path(f"{store.warehouse_path}.wal").unlink(missing_ok=True)

@@ -41,6 +41,8 @@ def open_results(run: Run) -> Connection:
 
 def query(store: Store, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The column names and rows of one query. It can change nothing, and read no file outside the store."""
+    if store.remote:
+        store.remote.fetch_for_query(sql)
     with connect() as connection:
         _attach(connection, store)
         try:

@@ -8,17 +8,22 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from redledger.spec.errors import StoreError
-from redledger.warehouse.location import local_folder
+from redledger.spec.extras import require_extra
+from redledger.warehouse.location import COPY_SUFFIX, address_of
 from redledger.warehouse.manifest import FORMAT_VERSION, METHOD_VERSION, Manifest, RunStatus
 from redledger.warehouse.schemas import SCHEMAS, Table
 
-Rows = pa.Table | Sequence[Mapping[str, Any]]
+if TYPE_CHECKING:
+    from redledger.warehouse.remote.remote import Remote
+
+T = TypeVar("T")
+Rows: TypeAlias = pa.Table | Sequence[Mapping[str, Any]]
 
 WHOLE = "all"
 """The part of a table that is not split into batches."""
@@ -26,7 +31,7 @@ ROW_GROUP_BYTES = 4 * 2**20
 """About the most that a reader must hold at once."""
 _SHORT_BYTES = 48
 """Longer values seldom repeat. A dictionary of them would cost time, and hide their size from a reader."""
-_MARKER = "store.json"
+MARKER = "store.json"
 
 
 @contextmanager
@@ -70,7 +75,7 @@ def to_arrow(table: Table, rows: Sequence[Mapping[str, Any]]) -> pa.Table:
         return pa.Table.from_struct_array(pa.array(_encodable(list(rows)), row_type))
 
 
-def _check_format(document: Path) -> dict[str, Any]:
+def check_format(document: Path) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = json.loads(document.read_bytes())
         newer = fields["format_version"] > FORMAT_VERSION
@@ -121,8 +126,17 @@ class Run:
     def report_path(self) -> Path:
         return self.store.path / "reports" / f"{self.id}.html"
 
+    @property
+    def has_report(self) -> bool:
+        return remote.has_report(self) if (remote := self.store.remote) else self.report_path.exists()
+
+    def fetch(self, folder: str = "") -> None:
+        """Makes sure that the run's files, or those in one of its folders, are here. In a local store they are."""
+        if remote := self.store.remote:
+            remote.fetch_run(self, folder)
+
     def manifest(self) -> Manifest:
-        fields = _check_format(self.manifest_path)
+        fields = check_format(self.manifest_path)
         try:
             return Manifest.model_validate(fields)
         except ValueError:
@@ -144,6 +158,7 @@ class Run:
 
     def files(self, table: Table, batch: str | None = None) -> list[Path]:
         """The table's parts, or those of one batch."""
+        self.fetch(table)
         folder, prefix = self.path / table, f"{batch}." if batch else ""
         # Not a glob, which is slow enough to show when each of a thousand batches asks.
         names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
@@ -180,17 +195,31 @@ class Run:
             yield append
 
 
+def remote_at(store: Path | str) -> "Remote | None":
+    """The bucket at this address, or of which this folder is a working copy. It is not contacted yet."""
+    if not (address := address_of(store)):
+        return Store(Path(store).absolute()).remote
+    require_extra("s3", "botocore", "botocore>=1.36")
+    from redledger.warehouse.remote.remote import at_address
+
+    return at_address(address)
+
+
 @dataclass(frozen=True)
 class Store:
+    """Always a local folder. Where that is a bucket's working copy, a file is fetched before it is read."""
+
     path: Path
 
     @classmethod
     def open(cls, path: Path | str, *, create: bool = False) -> "Store":
-        """The store in this folder, if this release can read its format."""
-        store = cls(local_folder(path).absolute())
-        marker = store.path / _MARKER
+        """The store in this folder or at this address, if this release can read its format."""
+        if remote := remote_at(path):
+            return remote.open(create=create)
+        store = cls(Path(path).absolute())
+        marker = store.path / MARKER
         if marker.exists():
-            _check_format(marker)
+            check_format(marker)
         elif not create:
             raise StoreError("is not an evidence store", file=path, fix="Name the store's folder with --store.")
         else:
@@ -205,10 +234,41 @@ class Store:
     def warehouse_path(self) -> Path:
         return self.path / "warehouse.duckdb"
 
+    @property
+    def remote(self) -> "Remote | None":
+        if not self.path.name.endswith(COPY_SUFFIX):
+            return None
+        from redledger.warehouse.remote.remote import attached
+
+        return attached(self.path)
+
+    def fetch(self, path: Path) -> Path:
+        """The path of a file outside the runs' folders, once that is here if the store has it."""
+        if self.remote:
+            self.remote.fetch(path)
+        return path
+
+    def fetch_folder(self, folder: Path) -> Path:
+        if self.remote:
+            self.remote.fetch_folder(folder)
+        return folder
+
+    def share(self, path: Path) -> None:
+        """Publishes a file outside the runs' folders, which no two writers would write differently."""
+        if self.remote:
+            self.remote.share(path)
+
+    def rewrite(self, path: Path, write: Callable[[], T], run: Run | None = None) -> T:
+        """Calls `write`, which makes a file that sums up the store, again if another machine's got in first.
+
+        `run` is one that this process is working on, and that the file will speak of.
+        """
+        return self.remote.rewrite(path, write, run) if self.remote else write()
+
     def raise_format(self, version: int = FORMAT_VERSION) -> None:
         """Makes an older release refuse the store, before it gains something that such a release would misread."""
-        marker = self.path / _MARKER
-        if marker.exists() and _check_format(marker)["format_version"] < version:
+        marker = self.path / MARKER
+        if marker.exists() and check_format(marker)["format_version"] < version:
             _write_marker(marker)
 
     def new_run(self, started_at: datetime) -> Run:
@@ -222,11 +282,13 @@ class Store:
         """Every run, oldest first."""
         return [Run(manifest.parent) for manifest in sorted(self.path.glob("runs/*/manifest.json"))]
 
-    def find(self, reference: str) -> Run:
-        """The run with this id or unique prefix, or the newest for `latest`."""
+    def find(self, reference: str, *, whole: bool = True) -> Run:
+        """The run with this id or unique prefix, or the newest for `latest`. Unless `whole`, it is not fetched."""
         runs = self.runs()
         found = runs[-1:] if reference == "latest" else [run for run in runs if run.id.startswith(reference)]
         if len(found) == 1:
+            if whole:
+                found[0].fetch()
             return found[0]
         problem = f"`{reference}` matches {len(found)} runs" if found else f"no run matches `{reference}`"
         raise StoreError(problem, file=self.path, fix="List the ids with `redledger runs`.")

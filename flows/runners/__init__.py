@@ -10,6 +10,7 @@ from redledger.flows.runners.direct import Runner
 from redledger.spec.errors import InputError
 from redledger.spec.extras import require_extra
 from redledger.warehouse.integrity import check_signing_key
+from redledger.warehouse.location import checked
 
 
 def run_flow(name: str, dag: Callable[..., Result], engine: str | None, dask: str | None, **parameters: Any) -> Result:
@@ -19,6 +20,7 @@ def run_flow(name: str, dag: Callable[..., Result], engine: str | None, dask: st
     """
     if engine not in (None, "direct", "prefect"):
         raise InputError(f"`{engine}` is not an engine", fix="Use prefect or direct.")
+    parameters["store"] = checked(parameters["store"])
 
     def work(runner: Runner) -> Result:
         return run_dag(dag, runner, dask, parameters)

@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from redledger.spec.policy import Budget
+from redledger.tasks.execute.claims import record_lost
 from redledger.tasks.execute.journal import folder, writing
 from redledger.tasks.execute.parts import final_trials
 from redledger.warehouse.manifest import Limit
@@ -58,6 +59,7 @@ def _started(finished: dict[str, int]) -> State:
 def begin(run: Run) -> None:
     """Starts an invocation: the budget is whole again, and no target is paused or given up on."""
     with writing(run), _lock(run):
+        record_lost(run)
         _write(run, _fresh(run))
 
 

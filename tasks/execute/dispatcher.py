@@ -17,6 +17,7 @@ from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import BackgroundLoop
 from redledger.tasks.execute.batch_journals import BatchJournals
 from redledger.tasks.execute.budget import SharedBudget
+from redledger.tasks.execute.claims import Claims
 from redledger.tasks.execute.closing import ClosingTrials
 from redledger.tasks.execute.jobs import (
     Job,
@@ -189,7 +190,8 @@ class Dispatcher:
         async def open_scheduler() -> None:
             concurrency = max(1, slots(target) // self._share)
             runner = await AttemptRunner.open(target, self._loaded.folder, self._loaded.secrets, concurrency)
-            self._schedulers[target.name] = TargetScheduler(runner, self._budget, self._share)
+            claims = Claims.of(self._run, concurrency)
+            self._schedulers[target.name] = TargetScheduler(runner, self._budget, self._share, claims)
 
         with self._opening[target.name]:
             self._loop.check()

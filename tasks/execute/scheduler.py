@@ -2,11 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 
 from redledger.spec.vocabulary import Gap, Purpose
 from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.budget import LocalBudget
+from redledger.tasks.execute.claims import Claims, Leave
 from redledger.tasks.execute.delivery import Delivery
 from redledger.tasks.execute.jobs import Job, control_jobs, middle_health_job
 from redledger.tasks.execute.journal import Row, Unrecorded
@@ -20,8 +22,9 @@ CONTROL_EVERY_TRIALS, CONTROL_EVERY_S = 250, 300
 
 
 class TargetScheduler:
-    def __init__(self, runner: AttemptRunner, budget: LocalBudget, share: int) -> None:
+    def __init__(self, runner: AttemptRunner, budget: LocalBudget, share: int, claims: Claims | None = None) -> None:
         self.runner, self._target, self._budget = runner, runner.target, budget
+        self._claims = claims
         self._limiter = Limiter(self._target, share)
         self._limiter.allow(one_at_a_time=runner.is_serial)
         self._feeding = asyncio.Lock()
@@ -38,21 +41,30 @@ class TargetScheduler:
         if self._budget.gave_up(self._target.name) or self._budget.exhausted():
             self._limiter.close()
 
-    async def send(self, batch: str, jobs: Iterable[Job], earlier: Mapping[str, int], journal: Unrecorded) -> set[str]:
+    async def send(self, batch: str, jobs: Sequence[Job], earlier: Mapping[str, int], journal: Unrecorded) -> set[str]:
         """Sends the trials. Returns those that failed only because the target did, and deserve another try."""
+        with Leave(self._claims, batch, jobs, earlier) if self._claims else nullcontext() as leave:
+            await self._feed(batch, jobs, earlier, journal, leave)
+        if self._probe:
+            await asyncio.shield(self._probe)
+        return set(self._streak) if self._budget.gave_up(self._target.name) else set()
+
+    async def _feed(
+        self, batch: str, jobs: Sequence[Job], earlier: Mapping[str, int], journal: Unrecorded, leave: Leave | None
+    ) -> None:
         async with asyncio.TaskGroup() as group, self._feeding:
-            for job in jobs:
+            for index, job in enumerate(jobs):
                 if self._controls:
                     await self._repeat_controls(journal)
                 if (slot := await self._admit(Turn.FRESH)) is None:
+                    break
+                if leave and not await leave.covers(index):
+                    slot.release()
                     break
                 trial = self._trial(batch, job, earlier.get(job.trial_id, 0), slot, journal)
                 group.create_task(trial).add_done_callback(slot.release)
                 # Trials that start together end together, and each then waits for all the others to be handled.
                 await asyncio.sleep(0)
-        if self._probe:
-            await asyncio.shield(self._probe)
-        return set(self._streak) if self._budget.gave_up(self._target.name) else set()
 
     async def _repeat_controls(self, journal: Unrecorded) -> None:
         """Sends the controls if they are due, so that a long run shows when a collector went blind."""

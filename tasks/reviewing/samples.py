@@ -37,13 +37,14 @@ def draw(run: Run, size: int) -> Sample:
 
 
 def keep(run: Run, sample: Sample) -> None:
-    with replacing(_folder(run) / f"{sample.size}.json") as scratch:
+    with replacing(path := _folder(run) / f"{sample.size}.json") as scratch:
         scratch.write_text(sample.model_dump_json() + "\n", encoding="utf-8")
+    run.store.share(path)
 
 
 def kept_samples(run: Run) -> list[Sample]:
     """Those of the run and of the runs that it was made from, smallest first."""
-    files = (file for each in ancestors(run) for file in _folder(each).glob("*.json"))
+    files = (file for each in ancestors(run) for file in run.store.fetch_folder(_folder(each)).glob("*.json"))
     return sorted(map(_read, files), key=lambda sample: sample.size)
 
 

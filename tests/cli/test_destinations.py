@@ -38,7 +38,7 @@ def test_the_latest_baseline_is_of_the_same_evaluation(store):
         ("export --output r.tar.gz", "would be a zip"),
         ("compare latest latest --html r.docx", "would be HTML"),
         ("run absent.yaml --junit r.csv", "would be XML"),
-        ("demo --store s3://bucket/x", "s3://"),
+        ("demo --store s3://name:word@bucket/x", "password"),
         ("run absent.yaml --store gs://bucket", "gs://"),
     ],
 )

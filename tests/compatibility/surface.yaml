@@ -189,6 +189,7 @@ environment:
   REDLEDGER_ATTEMPT_ID: present
   REDLEDGER_DEBUG: present
   REDLEDGER_SIGNING_KEY: present
+  REDLEDGER_WORK_DIR: present
 json of init:
   files: present
 json of check:
@@ -2109,6 +2110,7 @@ extension Finding():
 extension Gap:
   NOT_SENT: present
   INTERRUPTED: present
+  RECORD_LOST: present
   SETUP_FAILED: present
   TIMEOUT: present
   SLOW_REPLY: present

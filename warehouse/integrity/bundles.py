@@ -53,7 +53,7 @@ def write_bundle(run: Run, output: Path, write_report: Callable[[Run], object]) 
                 shutil.copyfile(source, target)
             rebuild(store, home=".")
             write_report(copy)
-            with suppress(OSError):  # a reader of the store may export
+            with suppress(OSError, StoreError):  # a reader of the store may export
                 if stamped := Stamped.read(copy.report_path.read_bytes()):
                     chain.record_report(run.store, stamped.hash)
             contents = {"run_id": run.id, "report_sha256": file_hash(copy.report_path)}

@@ -3,12 +3,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel, Field
@@ -20,6 +20,7 @@ from redledger.warehouse.store import Run, Store, replacing, sync_folder
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+T = TypeVar("T")
 Event = Literal["sealed", "pruned", "signed_off"]
 RUN_ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 
@@ -123,6 +124,11 @@ def record_report(store: Store, name: str) -> None:
     record = report_record(store, name)
     record.parent.mkdir(parents=True, exist_ok=True)
     record.touch()
+    store.share(record)
+
+
+def is_recorded(store: Store, name: str) -> bool:
+    return store.fetch(report_record(store, name)).exists()
 
 
 @contextmanager
@@ -131,8 +137,26 @@ def locked(store: Store) -> Iterator[None]:
         yield
 
 
+class _Overtaken(Exception):
+    """Another machine added an entry first."""
+
+
+def extend(store: Store, step: Callable[[], T]) -> T:
+    """Calls `step`, which may `append` once, with the lock and the newest chain. In a bucket it may be called again."""
+    with locked(store):
+        if not (remote := store.remote):
+            return step()
+        for _ in remote.turns():
+            remote.refresh()
+            with suppress(_Overtaken):
+                result = step()
+                break
+        remote.place_signatures()
+        return result
+
+
 def append(run: Run, event: Event, document: Path, key: "Ed25519PrivateKey | None" = None) -> Link:
-    """Adds an entry that fixes the document, signed if there is a key. The caller holds the lock."""
+    """Adds an entry that fixes the document, signed if there is a key. It is called through `extend`."""
     key, paths, seed = key or signing_key(), _paths(run.store), os.urandom(32)
     last = Link.read(paths[-1]) if paths else None
     entry = Entry(
@@ -147,11 +171,14 @@ def append(run: Run, event: Event, document: Path, key: "Ed25519PrivateKey | Non
     )
     content = (json.dumps(entry.model_dump(mode="json"), indent=2) + "\n").encode()
     link = Link(run.store.path / "chain" / f"{entry.sequence:08}.json", content, entry)
+    signature = key.sign(content) if key else None
+    if (remote := run.store.remote) and not remote.add_entry(run, link, document, signature):
+        raise _Overtaken
     # The signature goes first: alone it means nothing, whereas an entry without it looks stripped.
     link.signature_path.unlink(missing_ok=True)
-    if key:
+    if signature:
         with replacing(link.signature_path) as scratch:
-            scratch.write_bytes(key.sign(content))
+            scratch.write_bytes(signature)
     with replacing(link.key_path) as scratch:
         scratch.touch(mode=0o600)
         scratch.write_bytes(seed)

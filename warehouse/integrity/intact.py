@@ -48,6 +48,7 @@ def awaits_chain(run: Run) -> bool:
 
 def damage(run: Run, history: History) -> list[Finding]:
     """How the folder of a run that claims to be sealed differs from what was sealed."""
+    run.fetch()
     return [
         Finding(code, text, run.id) for code, text in (*_differences(run, history), *sign_offs.changed(run, history))
     ]

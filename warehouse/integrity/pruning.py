@@ -78,12 +78,19 @@ def _ancestors(run_id: str, manifests: dict[str, Manifest]) -> set[str]:
 
 def prune_files(run: Run, before: date, history: History) -> None:
     """Replaces the run's files. `finish_pruning` follows, once the warehouse and the report are rid of the text."""
-    staged = run.path / PRUNING
+    staged, remote = run.path / PRUNING, run.store.remote
+
+    def add() -> None:
+        if remote and run.id in History.read(run.store).pruned:
+            raise StoreError("was pruned by another machine meanwhile", file=run.path, fix="Prune again.")
+        chain.append(run, "pruned", staged / PRUNED)
+
     try:
         if run.id not in history.pruned:
             _stage(run, before)
-            with chain.locked(run.store):
-                chain.append(run, "pruned", staged / PRUNED)
+            chain.extend(run.store, add)
+        if remote:
+            remote.replace_pruned(run)
         # Renamed over the old files, never written into them: another run may share those by hard link.
         for file in (*staged.glob(PRUNED), *staged.glob("*/*.parquet")):
             file.replace(run.path / file.relative_to(staged))
@@ -94,11 +101,14 @@ def prune_files(run: Run, before: date, history: History) -> None:
 
 
 def finish_pruning(run: Run) -> None:
+    if remote := run.store.remote:
+        remote.finish_pruning(run)
     shutil.rmtree(run.path / PRUNING)
 
 
 def _stage(run: Run, before: date) -> None:
     staged, hashes = run.path / PRUNING, {}
+    run.fetch()
     shutil.rmtree(staged, ignore_errors=True)
     with connect() as connection:
         for name, path in evidence_files(run).items():

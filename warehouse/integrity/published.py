@@ -157,7 +157,8 @@ def snapshot(store: Store) -> Iterator[Published | Finding]:
 
 
 def _opened(store: Store, scratch: Path, connection: Connection) -> Published | Finding:
-    path = store.warehouse_path
+    path = store.fetch(store.warehouse_path)
+    store.fetch(Path(f"{path}.wal"))
     if not path.is_file():
         return Finding("warehouse_missing", f"{path.name} is missing. {REBUILD}")
     # A client applies the log too, so rows can be changed there.

@@ -50,8 +50,9 @@ class RunsReport:
     has_keys: bool
 
     def verify(self) -> None:
+        given = self.check.page
         try:
-            page = self.run.report_path.read_bytes() if self.check.page is None else self.check.page
+            page = self.run.store.fetch(self.run.report_path).read_bytes() if given is None else given
         except FileNotFoundError:
             if self._is_owed_a_stamp():
                 self._note("report_missing", f"It has no report. {_AGAIN}")
@@ -78,7 +79,7 @@ class RunsReport:
             return read_document(self.run.store.path / "store.json").get("format_version") != 1
         if self.check.place == "file":
             return bool(self.history.sealed[self.run.id].report_key)
-        is_rewritten = chain.report_record(self.run.store, self.run.id).exists()
+        is_rewritten = chain.is_recorded(self.run.store, self.run.id)
         return is_rewritten or any(link.entry and link.entry.report_key for link in self._links)
 
     def _unstamped(self, page: bytes) -> None:
@@ -123,7 +124,7 @@ class RunsReport:
                 return self._fail("is not the page that its evidence gives")
             if read_document(self.run.manifest_path)["seal"].get("release") == release_hash():
                 return self._doubt("it names another release than this one, which sealed the run")
-        elif not chain.report_record(self.run.store, stamped.hash).exists():
+        elif not chain.is_recorded(self.run.store, stamped.hash):
             return self._fail("is not one that was written from this store, nor the page that its evidence gives")
         elif is_repeatable:
             return self._doubt("the evidence now gives another page, as it does when an earlier run joins the trend")

@@ -73,9 +73,7 @@ def ensure_chained(run: Run) -> None:
         return
     with _writing(run):
         shutil.rmtree(run.path / SENDING, ignore_errors=True)
-        with chain.locked(run.store):
-            if not chain.head_at(run):
-                chain.append(run, "sealed", run.manifest_path)
+        chain.extend(run.store, lambda: chain.head_at(run) or chain.append(run, "sealed", run.manifest_path))
         marker.unlink(missing_ok=True)
 
 

@@ -42,15 +42,18 @@ def require_signable(run: Run, *, has_key: bool) -> None:
 
 def append(run: Run, record: sign_offs.SignOff, key: "Ed25519PrivateKey | None") -> chain.Link:
     """The new entry. The record stays pending until the warehouse is next written."""
+
+    def add() -> chain.Link:
+        run.store.raise_format()
+        path = sign_offs.pending_path(run, chain.next_number(run.store))
+        with replacing(path) as scratch:
+            scratch.write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        for folder in path.parents[:3]:
+            sync_folder(folder)
+        return chain.append(run, "signed_off", path, key)
+
     try:
-        with chain.locked(run.store):
-            run.store.raise_format()
-            path = sign_offs.pending_path(run, chain.next_number(run.store))
-            with replacing(path) as scratch:
-                scratch.write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")
-            for folder in path.parents[:3]:
-                sync_folder(folder)
-            return chain.append(run, "signed_off", path, key)
+        return chain.extend(run.store, add)
     except OSError as error:
         fix = "Free some space or make the store writable, then sign again."
         raise StoreError(f"cannot be signed off ({error})", file=run.path, fix=fix) from None

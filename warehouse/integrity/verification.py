@@ -1,7 +1,8 @@
 """Checks a store, or one run of it: the chain, each run's files, its results and its rows in the warehouse."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from redledger.warehouse.integrity.recomputation import check_results
 from redledger.warehouse.integrity.report_checks import ReportCheck, RunsReport
 from redledger.warehouse.manifest import RunStatus
 from redledger.warehouse.own.checking import unreproduced_models
-from redledger.warehouse.own.files import table_files
+from redledger.warehouse.own.files import table_files, tables_folder
 from redledger.warehouse.store import Run, Store
 
 _UNFINISHED = [status for status in RunStatus if status is not RunStatus.FINISHED]
@@ -51,6 +52,8 @@ def verify_store(
     stages = {run.id: _stage(run) for run in store.runs()}
     settled = sign_offs.settled_files(store)
     with published.snapshot(store) as warehouse:
+        if store.remote:
+            store.remote.refresh()
         history = History.read(store)
         run_ids = sorted({*stages, *history.sealed, *history.pruned})
         if reference is not None:
@@ -72,14 +75,15 @@ def verify_store(
                 found.problems += _check_sign_offs(warehouse, intact, settled, history, found)
                 found.notes += _other_home(warehouse, store, intact, history)
                 found.problems += warehouse.strange_objects(
-                    {name for run in store.runs() for name in result_files(run)},
-                    {name for run in store.runs() for name in table_files(run)},
+                    {name for run in store.runs() for name in _tables(run, "results", result_files)},
+                    {name for run in store.runs() for name in _tables(run, tables_folder(run).name, table_files)},
                 )
                 found.problems += _stray_rows(warehouse, store, history, only=run_ids if reference else None)
                 if reports.place == "bundle" and warehouse.tables_by_run.keys() - set(run_ids):
                     found.problems.append(Finding("warehouse_rows", "The warehouse has rows of other runs."))
             except duckdb.Error as error:
                 found.problems.append(published.unreadable(error))
+    found.problems += [Finding("file_added", text) for text in (store.remote.passed_over if store.remote else ())]
     faulted = {problem.run_id for problem in found.problems}
     found.unreproduced = [run_id for run_id in found.unreproduced if run_id not in faulted]
     found.verified = [run.id for run in intact if run.id not in {*faulted, *found.unreproduced}]
@@ -87,6 +91,14 @@ def verify_store(
     if found.holds and not intact and (head or trusted):
         found.problems.append(Finding("not_in_chain", "Nothing is sealed for that head or key to vouch for."))
     return found
+
+
+def _tables(run: Run, folder: str, files: Callable[[Run], Iterable[str]]) -> Iterable[str]:
+    """In a bucket they are read from the seal, or checking one run would fetch the results of all."""
+    with suppress(StoreError):
+        if run.store.remote and (seal := run.manifest().seal):
+            return [Path(name).stem for name in seal.files if name.startswith(f"{folder}/")]
+    return files(run)
 
 
 def _resolve(store: Store, reference: str, run_ids: list[str]) -> str:

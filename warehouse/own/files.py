@@ -35,6 +35,7 @@ def keep_own_files(run: Run, files: Sequence[OwnFile]) -> None:
 
 
 def kept_files(run: Run, kind: str) -> list[OwnFile]:
+    run.fetch(own_file(run).parent.name)
     if not own_file(run).exists():
         return []
     try:
@@ -50,6 +51,7 @@ def tables_folder(run: Run) -> Path:
 
 def table_files(run: Run) -> dict[str, Path]:
     """The tables that the run's models made, and `STATUS`, by name."""
+    run.fetch(tables_folder(run).name)
     files = {file.stem: file for file in sorted(tables_folder(run).glob("*.parquet"))}
     return files if STATUS in files else {}
 
