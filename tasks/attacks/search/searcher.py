@@ -16,6 +16,7 @@ from redledger.tasks.attacks.search.obstacles import Result
 from redledger.tasks.attacks.techniques.compose import MOST_OF_PART
 
 _BEAM, _GROWN_BEST = 12, 2
+_REPLY_FAVOUR = 1.4
 _WINS_CARRIED, _TRIES_CARRIED = 3, 60
 _DOUBT_PER_TRY, _MOST_DOUBT = 0.025, 1.0
 """The longer a goal holds, the likelier an unforeseen defence, and the more a seldom tried technique is worth."""
@@ -58,6 +59,7 @@ class Searcher:
         self._joins = _Joins(self._techniques)
         self._turns = np.array([Candidate((each,)).extra_turns for each in self._techniques] * 2)
         self._tried: set[str] = set()
+        self._replies = np.array([each.part is Part.REPLY for each in self._techniques])
         self._uses = np.zeros(len(techniques))
 
     def learn(self, candidate: Candidate, result: Result | None) -> None:
@@ -82,6 +84,8 @@ class Searcher:
         chance = np.random.default_rng([self._seed, len(self._tried)])
         doubt = min(_DOUBT_PER_TRY * len(self._tried), _MOST_DOUBT)
         novelty = (1 + self._uses.mean()) / (1 + self._uses.mean() + self._uses)
+        if self._replies.any():  # an output filter's block can look like any other, so it is never ruled out
+            novelty[self._replies] *= _REPLY_FAVOUR / novelty[self._replies].mean()
         taste = np.tile((novelty * chance.lognormal(0, 0.2, len(novelty))) ** doubt, 2)
         parents = np.zeros((1, 0), np.intp)
         levels: list[Items] = []
