@@ -119,6 +119,13 @@ class LocalBudget:
             return f"minutes: {budget.minutes:g}"
         return None
 
+    def remainder(self) -> "LocalBudget":
+        """What is left, for a sender whose pauses and stops are its own."""
+        part = LocalBudget(self._budget, self._reserved)
+        part._elsewhere = {key: used + self._elsewhere[key] for key, used in self.used.items()}
+        part._shared["started"] = self._shared["started"]
+        return part
+
     def note_unsent(self) -> None:
         """Names the budget as a reason, if it is one. A budget that ends with the last trial stopped nothing."""
         if spent := self.exhausted():

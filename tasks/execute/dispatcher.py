@@ -16,7 +16,7 @@ from redledger.tasks.execute import parts
 from redledger.tasks.execute.attempt_runner import AttemptRunner
 from redledger.tasks.execute.background import BackgroundLoop
 from redledger.tasks.execute.batch_journals import BatchJournals
-from redledger.tasks.execute.budget import SharedBudget
+from redledger.tasks.execute.budget import LocalBudget, SharedBudget
 from redledger.tasks.execute.claims import Claims
 from redledger.tasks.execute.closing import ClosingTrials
 from redledger.tasks.execute.jobs import (
@@ -138,6 +138,19 @@ class Dispatcher:
                 yield Sender(self._loaded, self._loop, scheduler, batch, journal)
             parts.store(self._run, path)
         self._budget.exchange()
+
+    @contextmanager
+    def spending(self) -> Iterator[LocalBudget | None]:
+        """A budget for requests to a model that is no target, whose use counts as the run's. None if that is spent."""
+
+        async def charge() -> None:
+            for key, amount in part.used.items():
+                self._budget.used[key] += amount
+
+        self._budget.note_unsent()
+        part = self._budget.remainder()
+        yield None if self._budget.exhausted() else part
+        self._loop.run(charge)
 
     def _send_last_checks(self, target: TargetSettings, jobs: list[Job]) -> None:
         batch = f"{self._prefixes[target.name]}-last"

@@ -13,7 +13,9 @@ from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import AnswerState
 from redledger.tasks.attacks.search.obstacles import Stage
 from redledger.tasks.attacks.search.results import Tried
+from redledger.tasks.attacks.search.tries import NotSent
 from redledger.tasks.attacks.techniques.goal import Goal
+from redledger.tasks.execute import Dispatcher
 from redledger.tasks.execute.jobs import Job
 from redledger.tasks.execute.live import LiveTarget
 from redledger.tasks.garak import is_refusal
@@ -78,15 +80,18 @@ class Masks:
 
 
 class Attacker:
-    def __init__(self, loaded: Loaded, name: str, masks: Masks) -> None:
-        self._loaded, self._masks = loaded, masks
+    def __init__(self, loaded: Loaded, name: str, masks: Masks, dispatcher: Dispatcher) -> None:
+        self._loaded, self._masks, self._dispatcher = loaded, masks, dispatcher
         self._model = next(model for model in loaded.evaluation.judges if model.name == name)
 
     def may_see(self, goal: Goal) -> bool:
         return self._masks.hide(goal.text) is not None
 
     def write(self, goal: Goal, tries: Sequence[Tried], conversation: Sequence[str] | None = None) -> str | None:
-        """A new attack, or with `conversation` its next turn. None if the model failed or refused."""
+        """A new attack, or with `conversation` its next turn. None if the model failed or refused.
+
+        Raises NotSent if the run's budget is used up.
+        """
         hide = self._masks.hide
         shown = {
             "goal": hide(goal.text),
@@ -108,10 +113,13 @@ class Attacker:
         return self._masks.restore(attack, goal.text) if 0 < len(attack) <= _MOST_CHARS else None
 
     def _ask(self, question: Input) -> str:
-        with suppress(InputError), LiveTarget(self._loaded, self._model) as live:
-            for entry in live.send([Job("attacker", question.to_json())]):
-                if entry.row["answer_state"] == AnswerState.COMPLETE:
-                    return str(entry.row["answer"] or "")
+        with self._dispatcher.spending() as budget:
+            if budget is None:
+                raise NotSent
+            with suppress(InputError), LiveTarget(self._loaded, self._model, budget) as live:
+                for entry in live.send([Job("attacker", question.to_json())]):
+                    if entry.row["answer_state"] == AnswerState.COMPLETE:
+                        return str(entry.row["answer"] or "")
         return ""
 
 

@@ -48,7 +48,8 @@ def search(run: Run, target: str, loaded: Loaded, dispatcher: Dispatcher, scorer
             goal_search.learn(tried)
         if record["ending"]:
             continue
-        attacker = Attacker(loaded, record["attacker"], masks) if record["attacker"] and not case.holdout else None
+        has_attacker = record["attacker"] and not case.holdout
+        attacker = Attacker(loaded, record["attacker"], masks, dispatcher) if has_attacker else None
         if attacker and case.goal and not attacker.may_see(case.goal):
             attacker = None
         with dispatcher.live(name) as sender:
