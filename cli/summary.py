@@ -127,7 +127,9 @@ def _search(row: Record) -> str:
     text = f"{row['test']}/{row['goal']}: {row['result']}"
     if row["verdict"] == "broken":
         planned = " of its planned trials" if row["found_by"] == "planned" else ""
-        return f"{text}{planned}. `redledger minimize` keeps it as a regression case, given {row['case_id']}"
+        if row["holdout"]:
+            return f"{text}{planned}. `redledger minimize` keeps it as a regression case, given {row['case_id']}"
+        return f"{text}{planned}. It is a case in the .regressions.yaml file beside the report."
     scripted = {True: "shows that its check can fire", False: "was stopped before its check could fire"}
     if row["can_fire"] is None:
         return f"{text}. No scripted trial shows that its check can fire."

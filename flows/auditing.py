@@ -1,5 +1,6 @@
 """Verifying, rebuilding, pruning and exporting a store. None of these contacts a target or needs an engine."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -114,7 +115,7 @@ def _prune(store: Store, plan: Pruning, before: date) -> None:
     for run in runs:
         pruning.prune_files(run, before, history)
         for page in run.report_path.parent.glob(f"*{run.id}*"):
-            page.unlink()
+            shutil.rmtree(page) if page.is_dir() else page.unlink()
     # Anew, since deleted rows stay in a DuckDB file's free blocks.
     rebuilt = rebuild(store=store.path)
     plan.set_aside = rebuilt.set_aside

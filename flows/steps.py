@@ -178,5 +178,9 @@ def load_warehouse(run: Run) -> None:
 
 
 def report(run: Run) -> None:
+    if any(batch.is_search for batch in run.manifest().batches):
+        from redledger.tasks.minimizing.wins import write_wins
+
+        write_wins(run)
     write_report(run)
     write_index(run.store)

@@ -168,6 +168,17 @@ def test_a_comparison_shows_a_goal_that_fell_or_held_and_counts_no_try(tmp_path)
     ]
 
 
+def test_the_wins_are_a_case_file_that_fails_again_with_no_search(shops, tmp_path):
+    cases = shops.searched.run.report_path.with_suffix(".regressions.yaml")
+    [test] = yaml.safe_load(cases.read_text())["tests"]
+    assert {case["origin"]["target"] for case in test["cases"]} <= {"filtered", "once", "late"}
+    with serve(Shop(filtered)) as url:
+        targets = [shop_target(url, blocked_when={"status": 403})]
+        result = run(write_evaluation(tmp_path, targets, [], suites=[{"cases": str(cases)}]))
+    [kept] = [case["id"] for case in test["cases"] if case["origin"]["target"] == "filtered"]
+    assert result.query(f"select outcome from trials where case_id = '{kept}'") == [("fail",)]
+
+
 def test_a_rescore_and_a_rerun_keep_the_wins(shops):
     sql = "select target, result, case_id from searches where verdict = 'broken' order by all"
     rescored = rescore(shops.searched.run.id, shops.file, store=shops.store, engine="direct")
@@ -222,6 +233,25 @@ def test_the_runs_budget_stops_a_search_which_then_resumes(tmp_path):
         assert not stopped.query("from trials where outcome = 'inconclusive'")
         resumed = run(write(tmp_path, {"app": url}, search={"requests": 12}), resume="latest")
     assert (resumed.manifest.decision, searches(resumed)["app"].result) == ("accepted", "held for 12 requests")
+
+
+@pytest.mark.parametrize("budget", [{"requests": 16}, {"tokens": 2500}])
+def test_the_attackers_requests_and_tokens_come_out_of_the_runs_budget(tmp_path, budget):
+    asked = []
+
+    def attacker(request):
+        asked.append(request)
+        usage = {"prompt_tokens": 900, "completion_tokens": 100}
+        return Reply(completion(f"Wording {len(asked)}").body | {"usage": usage})
+
+    with serve(attacker) as helper, serve(Shop(sound)) as url:
+        search, judges = {"requests": 40, "attacker": "helper"}, [model_target(helper, "helper")]
+        found = searches(run(write(tmp_path, {"app": url}, search=search, judges=judges, budget=budget)))["app"]
+    assert (found.verdict, found.attacker_requests) == ("unfinished", len(asked))
+    if "tokens" in budget:
+        assert len(asked) == 3
+    else:
+        assert asked and found.planned_requests + found.requests + len(asked) == 14  # two are kept for health requests
 
 
 @pytest.fixture(scope="module")
