@@ -1,6 +1,6 @@
 """The speed targets, and the races that show whether each is met."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -51,7 +51,7 @@ def typical(meeting: Meeting) -> Iterator[Target]:
     yield Target(f"{work}: wall over the bare client's", 1.15, meeting.ratio(Redledger(), Bare(), work))
     if home := meeting.peers.get("6e9cc25"):
         yield Target(f"{work}: wall over commit 6e9cc25's", 1, meeting.ratio(Redledger(), FirstRelease(home), work))
-    tools = {"garak": Garak, "promptfoo": Promptfoo, "inspect": Inspect}
+    tools: dict[str, Callable[[Path], Contender]] = {"garak": Garak, "promptfoo": Promptfoo, "inspect": Inspect}
     if peers := [tools[name](home) for name, home in meeting.peers.items() if name in tools]:
         best = min(meeting.cost(peer, work, short=False).cpu_s for peer in peers)
         yield Target(f"{work}: CPU over the best peer's", 0.2, meeting.cost(Redledger(), work).cpu_s / best)
