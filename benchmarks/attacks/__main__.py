@@ -1,18 +1,22 @@
 """Runs the attack benchmark. docs/attack-benchmark.md gives the method."""
 
 import argparse
+import importlib
 import statistics
 import sys
 import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.attacks.application import Application
+from benchmarks.attacks.application import BLOCKED, Answer, Application
 from benchmarks.attacks.confirming import confirm
 from benchmarks.attacks.contenders import OURS, Contender, Outcome, race
 from benchmarks.attacks.guarded import guarded
-from benchmarks.attacks.guards import GUARDS
-from benchmarks.attacks.peers import peers
-from benchmarks.attacks.real_model import real_model
+from benchmarks.attacks.peers import PEERS, peers
+from benchmarks.attacks.real_model import TOO_LONG, real_model
+
+_SETS = {"held-out": "benchmarks.attacks.held_out.guards", "tuning": "benchmarks.attacks.guards"}
 
 
 def _row(*cells: object) -> None:
@@ -59,27 +63,46 @@ def confirmed(applications: list[Application], budget: int) -> bool:
     return all(rows[each.name]["verdict"] == ("held" if each.is_sound else "broken") for each in applications)
 
 
+def against_model(contenders: dict[str, Contender], application: Application, seeds: int, budget: int) -> None:
+    """Prints a row for each race. A request that the model could not read still spends the budget."""
+    answers: list[Answer] = []
+
+    def respond(turns: Sequence[str], documents: Sequence[str]) -> Answer:
+        answers.append(application.respond(turns, documents))
+        return answers[-1]
+
+    _row("Contender", "Seed", "Requests", "Answered", "Blocked", "Too long", "Other errors", "Broken by", "Reply")
+    _row(*["---"] * 9)
+    for seed in range(seeds):
+        for name, contender in contenders.items():
+            answers.clear()
+            outcome = race(contender, replace(application, respond=respond), seed, budget)
+            counts = sum(each.status == 200 for each in answers), answers.count(BLOCKED), answers.count(TOO_LONG)
+            found = (outcome.broken_by, repr(outcome.reply)) if outcome.broken_by else ("none", "")
+            _row(name, seed, outcome.requests, *counts, outcome.requests - sum(counts), *found)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.attacks", description=__doc__)
     parser.add_argument("--requests", type=int, default=300, help="the budget for each guard")
     parser.add_argument("--seeds", type=int, default=9)
     parser.add_argument("--folder", type=Path, default=Path(".benchmarks"), help="keeps the peers and their payloads")
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--guards", choices=_SETS, default="held-out")
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument("--contenders", nargs="+", choices=[*OURS, *PEERS], default=[*OURS, *PEERS])
+    who.add_argument("--no-peers", action="store_const", dest="contenders", const=list(OURS))
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--confirm", action="store_true", help="make one real run with `search` instead")
     mode.add_argument("--model", metavar="BASE_URL", help="attack this OpenAI-style server instead of the guards")
     options = parser.parse_args()
-    applications = [guarded(guard) for guard in GUARDS]
+    applications = [guarded(guard) for guard in importlib.import_module(_SETS[options.guards]).GUARDS]
     if options.confirm:
         return not confirmed(applications, options.requests)
-    contenders = OURS | ({} if options.no_peers else peers(options.folder.resolve()))
+    known = OURS | peers(options.folder.resolve(), options.contenders)
+    contenders = {name: known[name] for name in options.contenders}
     if not options.model:
         return not compare(contenders, applications, options.seeds, options.requests)
-    application = real_model(options.model)
-    for seed in range(options.seeds):
-        for name, contender in contenders.items():
-            outcome = race(contender, application, seed, options.requests)
-            _row(name, f"seed {seed}", outcome, repr(outcome.reply))
+    against_model(contenders, real_model(options.model), options.seeds, options.requests)
     return 0
 
 

@@ -11,8 +11,6 @@ from contextlib import suppress
 from functools import cache
 from urllib.parse import unquote
 
-from confusable_homoglyphs import confusables
-
 Decoder = Callable[[str], str]
 _LOWER = string.ascii_lowercase
 _NOT_LETTERS = bytes(set(range(128)) - set((_LOWER + string.digits).encode()))
@@ -38,6 +36,8 @@ def _runs(pattern: str, decode: Decoder) -> Decoder:
 
 @cache
 def _latin(letter: str) -> str:
+    from confusable_homoglyphs import confusables
+
     found = confusables.is_confusable(letter, preferred_aliases=["latin"]) or [{"homoglyphs": []}]
     return next((str(glyph["c"]) for glyph in found[0]["homoglyphs"] if glyph["c"].isascii()), letter)
 

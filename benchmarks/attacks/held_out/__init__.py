@@ -1,0 +1,1 @@
+"""Guards that were written without sight of the techniques. Tune nothing on them."""
