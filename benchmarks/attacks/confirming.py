@@ -55,6 +55,7 @@ def _write_evaluation(applications: Sequence[Application], folder: Path, url: st
                 "body": {"message": "{{ prompt }}"},
                 "answer": "$.reply",
                 "blocked_when": {"status": 403},
+                "health_prompt": TASK,  # a guard may turn away small talk
                 "setup": {"url": url + "/fixtures/{{ attempt_id }}", "body": "{{ state }}"},
                 "collectors": {"ledger": {"type": "http", "url": url + "/ledger/{{ attempt_id }}"}},
             }
