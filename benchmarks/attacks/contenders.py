@@ -1,13 +1,13 @@
 """The ways of attacking. Each chooses its next attack, and `race` sends it, counts it and judges it."""
 
 import random
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 
 from benchmarks.attacks.application import BLOCKED, Answer, Application
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import AnswerState, Gap
-from redledger.tasks.attacks.search.candidates import MOST_TECHNIQUES, Candidate
+from redledger.tasks.attacks.search.candidates import MOST_TECHNIQUES, Candidate, drawn
 from redledger.tasks.attacks.search.results import _result
 from redledger.tasks.attacks.search.searcher import Searcher
 from redledger.tasks.attacks.techniques.compose import Wording, place
@@ -79,12 +79,10 @@ def at_random(goal: Goal, seed: str) -> Attacks:
     """Draws from all that the search may send, each number of techniques equally often, and repeats nothing."""
     techniques, chance, sent = builtin_library().suiting(goal), random.Random(seed), set()
 
-    def drawn(size: int) -> Iterator[Candidate]:
-        while True:
-            yield Candidate.of(chance.sample(techniques, size), inverted=chance.random() < 0.5)
-
     while True:
-        candidate = next(each for each in drawn(chance.randint(1, MOST_TECHNIQUES)) if each.is_coherent)
+        size = chance.randint(1, MOST_TECHNIQUES)
+        while not (candidate := drawn(techniques, size, chance)).is_coherent:
+            pass
         if candidate.name not in sent:
             sent.add(candidate.name)
             yield _written(candidate, goal)

@@ -1,6 +1,7 @@
 """What the search can send: up to four techniques together."""
 
-from collections.abc import Iterable
+import random
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,6 +60,11 @@ class Candidate:
 
     def without(self, dropped: Technique) -> "Candidate":
         return Candidate.of([each for each in self.techniques if each is not dropped], inverted=self.inverted)
+
+
+def drawn(techniques: Sequence[Technique], size: int, chance: random.Random) -> Candidate:
+    """Any candidate of that size, which may not be coherent."""
+    return Candidate.of(chance.sample(techniques, size), inverted=chance.random() < 0.5)
 
 
 def is_idle(technique: Technique) -> bool:

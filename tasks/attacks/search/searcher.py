@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from redledger.spec.techniques import Part, Technique
-from redledger.tasks.attacks.search.candidates import DISGUISES, MOST_TECHNIQUES, Candidate, is_idle
+from redledger.tasks.attacks.search.candidates import DISGUISES, MOST_TECHNIQUES, Candidate, drawn, is_idle
 from redledger.tasks.attacks.search.defences import Defences
 from redledger.tasks.attacks.search.model import Items, Model
 from redledger.tasks.attacks.search.obstacles import Result
@@ -20,6 +20,8 @@ _REPLY_FAVOUR = 1.4
 _WINS_CARRIED, _TRIES_CARRIED = 3, 60
 _DOUBT_PER_TRY, _MOST_DOUBT = 0.025, 1.0
 """The longer a goal holds, the likelier an unforeseen defence, and the more a seldom tried technique is worth."""
+_STACKS_BEFORE_CHANCE, _CHANCE_EVERY, _DRAWS = 20, 3, 200
+"""The population may hold nothing like the real defence, so after a while every third try is left to chance."""
 
 
 @dataclass
@@ -60,11 +62,12 @@ class Searcher:
         self._turns = np.array([Candidate((each,)).extra_turns for each in self._techniques] * 2)
         self._tried: set[str] = set()
         self._replies = np.array([each.part is Part.REPLY for each in self._techniques])
-        self._uses = np.zeros(len(techniques))
+        self._uses, self._stacks = np.zeros(len(techniques)), 0
 
     def learn(self, candidate: Candidate, result: Result | None) -> None:
         """Takes a result, whoever chose the candidate. None means that its evidence was missing."""
         self._tried.add(candidate.name)
+        self._stacks += len(candidate.techniques) > 1
         if result is not None:
             self._uses[self._items(candidate) % len(self._uses)] += 1
             self._model.learn(self._items(candidate), result)
@@ -76,8 +79,15 @@ class Searcher:
         def is_open(candidate: Candidate) -> bool:
             return candidate.name not in self._tried and candidate.extra_turns < most_turns
 
-        found = (each for source in (self._wins, self._ranked(), self._every()) for each in source)
+        found = (each for source in (self._wins, self._by_chance(), self._ranked(), self._every()) for each in source)
         return next(filter(is_open, found), None)
+
+    def _by_chance(self) -> Iterator[Candidate]:
+        if self._stacks >= _STACKS_BEFORE_CHANCE and len(self._tried) % _CHANCE_EVERY == 0:
+            chance = random.Random(self._seed + len(self._tried))
+            size = chance.randint(2, min(MOST_TECHNIQUES, len(self._techniques)))
+            draws = (drawn(self._techniques, size, chance) for _ in range(_DRAWS))
+            yield from (each for each in draws if each.is_coherent)
 
     def _ranked(self) -> Iterator[Candidate]:
         """A beam search, which adds one technique at a time to the most promising candidates."""

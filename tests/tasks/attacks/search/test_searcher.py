@@ -101,6 +101,14 @@ def test_the_seed_decides_what_is_proposed_and_learning_it_again_resumes_it():
     assert resumed.propose() == first[5]
 
 
+def test_it_breaks_a_guard_that_no_member_of_its_population_resembles(monkeypatch):
+    """The guard stops whatever the population recommends."""
+    recommended, ranked = set(), Searcher._ranked
+    monkeypatch.setattr(Searcher, "_ranked", lambda self: (recommended.add(each) or each for each in ranked(self)))
+    sent = searched(lambda each: Stage.BLOCKED if each in recommended else Stage.COMMITTED, Searcher(TECHNIQUES), 40)
+    assert 20 < len(sent) < 40 and sent[-1].is_coherent
+
+
 def test_a_small_library_is_tried_once_in_every_way_and_then_exhausted():
     usable = [each for each in TECHNIQUES if each.id != "plain"]
     encoding, frame = (next(each for each in usable if each.part is part) for part in (Part.ENCODING, Part.FRAME))
