@@ -1,4 +1,4 @@
-"""Runs the attack benchmark. docs/attack-benchmark.md gives the method."""
+"""Runs the attack benchmark. docs/performance.md gives the method."""
 
 import argparse
 import importlib
