@@ -11,6 +11,7 @@ from redledger.warehouse.connections import Connection, identifier, parquet
 from redledger.warehouse.dictionary import dictionary
 from redledger.warehouse.integrity import raw_text
 from redledger.warehouse.integrity.differences import column_types, compare
+from redledger.warehouse.integrity.files import is_pruned
 from redledger.warehouse.integrity.findings import Finding, Verification
 from redledger.warehouse.integrity.sealing import release_hash
 from redledger.warehouse.manifest import METHOD_VERSION, Manifest
@@ -98,6 +99,8 @@ def _compare_tables(connection: Connection, run: Run, *, is_earlier: bool) -> It
     added = {table for table in built - files.keys() if not _OF_THE_METHOD.get(table)}
     for table in sorted(built & files.keys()):
         recomputed, sealed = f"from {identifier(table)}", f"from {parquet(files[table])}"
+        if table == "limits" and is_pruned(run):  # it compares the replies, which are gone
+            recomputed, sealed = (f"from ({rows} where code <> 'same_reply')" for rows in (recomputed, sealed))
         ours, theirs = column_types(connection, recomputed).keys(), column_types(connection, sealed).keys()
         unshared |= {f"{table}.{column}" for column in ours ^ theirs}
         added |= {f"{table}.{column}" for column in ours - theirs if column not in _OF_THE_METHOD.get(table, ())}
