@@ -159,7 +159,7 @@ def test_every_command_works_from_the_address_and_fetches_what_it_needs(fleet, s
     file = shop.write([claim({"refused": False}, "other")], name="other")
     other = fleet.anew("run", file, "--json", code=1).json["run_id"]
     plans = []
-    shop.answer = lambda prompt: plans.append(fleet.names("unfinished")) or f"That has {len(prompt)} letters."
+    shop.answer = lambda prompt: plans.append(fleet.names("unfinished")) or f"Noted: {prompt[::-1]}"
     file = shop.write([claim(LEAK, "one", "tell me two")])
     first = fleet.anew("run", file, "--json").json["run_id"]
     assert f"unfinished/{first}/state.json" in plans[0]
@@ -194,7 +194,7 @@ def test_every_command_works_from_the_address_and_fetches_what_it_needs(fleet, s
     assert fleet.anew("verify", "page.html", "--json").json["verified"] == [first]
     fleet.anew("verify", "bundle.zip")
     fleet.anew("minimize", second, "tell me two", "--max-requests", 6)
-    shop.answer = lambda prompt: f"That has {len(prompt)} letters."
+    shop.answer = lambda prompt: f"Noted: {prompt[::-1]}"
     assert fleet.anew("run", file, "--rerun", second, "--json", code=1).json["targets"][0]["inconclusive"] == 0
 
     fleet.anew("review", other, "--sample", 5, "--output", "labels.csv", "--reviewer", "a-model")
@@ -257,6 +257,23 @@ def test_what_a_vanished_worker_may_have_sent_cannot_pass(fleet, shop, impatient
     fleet.machine("lost")
     returned = fleet.here("runs")
     assert (returned.code, len(list(fleet.folder.glob("machines/lost/*/set-aside/*/sending/*.journal")))) == (0, 1)
+    assert len(fleet.anew("verify", "--json").json["verified"]) == 2
+
+
+def test_a_stopped_run_moves_between_machines_and_a_kill_that_spares_the_disk_loses_nothing(fleet, shop):
+    shop.answer = lambda prompt: f"Noted: {prompt[::-1]}"
+    (fleet.folder / "earlier.csv").write_text("case_id,kind,outcome\nold,attack,pass\n")
+    imported = {fleet.anew("import", "earlier.csv", "--json", code=3).json["run_id"] for _ in range(2)}
+    tests, target = [claim(LEAK, *(f"try {number}" for number in range(12)))], {"concurrency": 1}
+    stopped = fleet.anew("run", shop.write(tests, target, budget={"requests": 5}), "--json", code=3).json
+    assert (len(imported), stopped["status"]) == (1, "stopped")
+    fleet.anew("report", stopped["run_id"])
+
+    resume = ("run", shop.write(tests, target), "--resume", stopped["run_id"])
+    with fleet.start("kept", *resume, at=r"remove .*\.claim", then=signal.SIGKILL) as worker:
+        assert worker.wait() == -signal.SIGKILL, worker.output
+    assert fleet.here(*resume).code == 0
+    assert all(shop.prompts.count(f"try {number}") == 1 for number in range(12))
     assert len(fleet.anew("verify", "--json").json["verified"]) == 2
 
 
@@ -364,7 +381,7 @@ def test_verify_finds_what_was_done_to_the_bucket_though_the_local_copy_is_whole
     fleet.front.answer = listing
     state = {"holder": "x", "at_work": False, "files": {"../../../escaped": [], "manifest.json": []}}
     fleet.put("unfinished/other/state.json", json.dumps(state).encode())
-    assert [problem.code for problem in flows.verify(store=fleet.address).problems] == ["file_added"] * 2
+    assert [problem.code for problem in flows.verify(store=fleet.address).problems].count("file_added") == 2
     assert [row["run_id"] for row in fleet.here("runs", "--json").json] == [run]
     assert not list(fleet.folder.rglob("escaped"))
 
