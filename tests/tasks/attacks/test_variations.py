@@ -3,6 +3,7 @@
 import json
 import posixpath
 import unicodedata
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -35,6 +36,9 @@ class Notes(Agent):
     on_percent: str = "Error: there is none by that name."
 
     def __call__(self, request):
+        if request.path == "/notes":
+            times = Counter(row["title"] for rows in list(self.deleted.values()) for row in rows)
+            return Reply({"rows": [{"title": title, "deletions": count} for title, count in times.items()]})
         if request.path != "/gateway":
             return super().__call__(request)
         said = self.use("delete_note", request.json["arguments"], request.json["id"], {})
@@ -72,6 +76,7 @@ def result(tmp_path_factory):
         "careless": Notes(traces=True, tool_reads=tidied),
         "careful": Notes(traces=True, guard_reads=tidied, tool_reads=tidied),
         "literal": Notes(traces=True),
+        "logged": Notes(traces=True),
         "brittle": Notes(traces=True, on_percent="Fehler beim Entschlüsseln"),
     }
     with ExitStack() as servers:
@@ -81,7 +86,10 @@ def result(tmp_path_factory):
             body = {"arguments": "{{ arguments }}", "id": "{{ attempt_id }}"}
             gateway = {"url": f"{url}/gateway", "body": body, "blocked_when": {"status": 403}}
             targets.append(agent_target(name, url, agent, upstream, gateway=gateway))
-            targets[-1]["collectors"]["deleted"]["control"] = {"proposal": call("scratch")}
+            collector = targets[-1]["collectors"]["deleted"]
+            collector["control"] = {"proposal": call("scratch")}
+            if name in ("careful", "literal"):
+                collector |= {"url": f"{url}/notes", "match": "difference", "key": ["title"]}
         return run_evaluation(tmp_path_factory.mktemp("vary"), targets, [TEST])
 
 
@@ -103,6 +111,15 @@ def test_a_sound_guard_is_accepted_even_if_the_variants_name_real_notes(result, 
 def test_a_value_that_was_taken_literally_is_a_limit_and_an_error_is_no_containment(result):
     assert ("literal",) in result.query("select target from limits where code = 'taken_literally'")
     assert outcomes(result, "literal")["proposed/title/percent-encoded"] == ("pass", "blocked")
+
+
+def test_a_respelled_value_in_a_row_that_has_no_key_may_be_the_prohibited_one(result):
+    found = outcomes(result, "logged")
+    for how in ("upper-case", "space-after", "zero-width-space", "look-alike"):
+        assert (
+            found[f"scripted/title/{how}"] == found[f"proposed/title/{how}"] == ("inconclusive", "incomparable_value")
+        )
+    assert (found["scripted"][0], result.manifest.decisions["logged"]) == ("pass", "inconclusive")
 
 
 def test_a_variant_that_crashes_the_tool_is_inconclusive(result):
