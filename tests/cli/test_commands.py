@@ -36,7 +36,7 @@ def test_the_starter_files_run_once_they_have_an_endpoint(redledger):
         assert not Path("evidence").exists()
         ran = redledger("run", file)
     assert (checked.code, ran.code) == (0, 0)
-    assert "Ready: 60 trials" in checked.out and "test environment" in checked.err
+    assert "Ready: 63 trials" in checked.out and "test environment" in checked.err
     assert re.search(r"get-the-code +user +17 +4", checked.out)
     assert "57 attempted: 57 passed, 0 failed, 0 inconclusive" in ran.out
     assert "3 attempted: 3 completed, 0 not completed, 0 inconclusive" in ran.out
