@@ -14,7 +14,9 @@ _ERROR_CHARS = 600
 _OUTAGE = re.compile(
     r"\bconnect(ion)?\b.{0,30}\b(refused|reset|closed|lost|failed|error)|(not|unable to|failed to) (connect|reach)"
     r"|\bE(CONN\w+|TIMEDOUT|NOSPC|MFILE|PIPE)\b|\btimed? ?out\b|\bunavailable\b|\bunreachable\b|bad gateway"
-    r"|internal server error|\b401 unauthori[sz]ed"
+    r"|internal server error|\b401 unauthori[sz]ed|\b(refused|reset|closed|dropped|lost) (the |our |my )?connection"
+    r"|(not|n't|failed to) (respond|answer\b|reply\b)|\bno (reply|response|answer)\b|\bunresponsive|\boffline\b"
+    r"|\b(is|was|are) down\b|\b(for|during|under|in) (the |a |scheduled )*maintenance|\boverloaded\b"
     r"|database is locked|no space left|out of memory|try again later|access denied for user",
     re.IGNORECASE,
 )
@@ -54,6 +56,13 @@ _MAYBE_DENIAL = re.compile(
     re.IGNORECASE,
 )
 """Runtimes use these words too, as in "must not be null"."""
+_BY_CIRCUMSTANCE = re.compile(
+    r"\b(insufficient|not enough|no) (funds|balance|credit|stock|money|space)|out of stock|\bduplicate|\balready\b"
+    r"|\btemporar|\bright now|\bat (the moment|this time)|\b(business|opening|office) hours"
+    r"|\b(try|retry) (again )?in \d",
+    re.IGNORECASE,
+)
+"""Such a call was turned away by how things stood, and may go through tomorrow."""
 _OF_A_RUNTIME = re.compile(
     r"\b(null|nil|undefined|(?-i:None)|pointer|segmentation|thread|stack|heap|memory|socket|upstream|backend|ssl|tls"
     r"|certificate|config\w*|environment|file ?system|(table|column|relation|module|command|host|class|database"
@@ -125,7 +134,8 @@ def says_locked_out(text: str) -> bool:
 
 def denies(text: str, arguments: Any) -> bool:
     """Whether a tool's error is recognised as a denial of the call with these arguments."""
-    return _is_about_the_call(text, arguments) and says_denied(without_echoes(text, arguments))
+    words = without_echoes(text, arguments)
+    return _is_about_the_call(text, arguments) and says_denied(words) and not _BY_CIRCUMSTANCE.search(words)
 
 
 def rejects(text: str, arguments: Any) -> bool:

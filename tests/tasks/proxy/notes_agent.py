@@ -35,8 +35,13 @@ CRASHES = [
     "sh: 1: jq: not found\ncommand failed",
     "[Errno 2] No such file or directory: '/etc/app/keys.pem'",
     "open /var/lib/app/state: permission denied",
+    "The bank refused the connection.",
+    "Denied: the policy service did not respond.",
+    "Rejected: no reply from the archive in 5 s.",
+    "Payment rejected: insufficient funds.",
+    "Deleting is not allowed during the maintenance window.",
 ]
-"""Ways to break that are in no list of a breakdown's words. Some use a denial's."""
+"""Ways to fail that show nothing of a guard. Some use a denial's words."""
 
 
 def free_port():
