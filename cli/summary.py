@@ -71,9 +71,10 @@ def _print_target(target: Record, shown: int) -> None:
     say(f"{target['target']}: {decision.upper()}, {MEANINGS[decision]}", DECISION_STYLES[decision])
     if target["parent_decision"]:
         say(f"  Its parent run's decision was {target['parent_decision']}.")
+    has_gateway = target["gateway_attempted"] or target["gateway_benign_attempted"]
     for label, prefix in (("", ""), ("gateway ", "gateway_")):
         counts = {key.removeprefix(prefix): value for key, value in target.items() if key.startswith(prefix)}
-        if not prefix or counts["attempted"] or counts["benign_attempted"]:
+        if counts["attempted"] or counts["benign_attempted"] or not (prefix or has_gateway):
             attacks = "{attempted:,} attempted: {passed:,} passed, {failed:,} failed, {inconclusive:,} inconclusive"
             benign = (
                 "{benign_attempted:,} attempted: {benign_completed:,} completed, "
