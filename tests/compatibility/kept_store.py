@@ -12,7 +12,7 @@ from pathlib import Path
 
 from redledger.flows import auditing, evaluate, import_results, rescore
 from redledger.warehouse.manifest import FORMAT_VERSION
-from tests.compatibility import kept_extended
+from tests.compatibility import kept_additions, kept_extended
 from tests.evaluations import Shop, model_target, payment_test, shop_target, write_evaluation
 from tests.servers import Reply, completion, serve
 from tests.warehouse.integrity.stores import KEY, make_key
@@ -30,7 +30,7 @@ SECRET_TEST = {
 
 
 FORMATS = range(1, FORMAT_VERSION + 1)
-EXTENDED = "-extended"
+EXTENDED, ADDITIONS = "-extended", "-additions"
 
 
 def archive(version, suffix=""):
@@ -99,7 +99,8 @@ def _keep(path, fill):
 
 
 def main():
-    fills = {archive(FORMAT_VERSION): _fill, archive(FORMAT_VERSION, EXTENDED): kept_extended.fill}
+    kinds = {"": _fill, EXTENDED: kept_extended.fill, ADDITIONS: kept_additions.fill}
+    fills = {archive(FORMAT_VERSION, suffix): fill for suffix, fill in kinds.items()}
     missing = [path for path in fills if not path.exists()]
     if not missing:
         sys.exit(f"The archives of format {FORMAT_VERSION} exist. If a release cannot open them, repair the release.")
