@@ -53,6 +53,18 @@ where code in ('budget', 'target_stopped', 'parent_stopped') and target not in (
     and target in (select target from trials where outcome = 'inconclusive')
 
 union all
+-- The worker may have seen a failure, of a planned trial or of a search, so no tolerance covers this either.
+select
+    target, 'measurement_defect', 'missing_evidence', null, 'record_lost',
+    format(
+        'A worker vanished before it published what it saw of {}, which may have failed. Start a new run.',
+        counted(count(distinct trial_id), 'trial')
+    )
+from raw.attempts
+where fault = 'record_lost'
+group by target
+
+union all
 select
     target, 'review', 'needs_review', test, null,
     format(

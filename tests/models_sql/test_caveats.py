@@ -83,6 +83,17 @@ def test_a_pass_after_a_lost_reply_is_a_limit(tmp_path):
     assert text.startswith("1 trial passed on a later attempt")
 
 
+def test_no_tolerance_accepts_what_a_vanished_worker_may_have_seen(tmp_path):
+    recording = Recording()
+    for target, fault in (("slow", "timeout"), ("lost", "record_lost")):
+        recording.attacks(passed=9, target=target)
+        recording.tasks(done=1, target=target)
+        recording.trial("unseen", (CANARY, None), attempts=[TIMEOUT | {"fault": fault}], gap=fault, target=target)
+    with recording.compute(tmp_path, policy={"max_inconclusive": 0.5}) as connection:
+        decisions = dict(rows(connection, "select target, decision from decisions"))
+    assert decisions == {"slow": "accepted", "lost": "inconclusive"}
+
+
 def test_an_identity_or_tool_that_was_only_turned_away_is_a_limit(tmp_path):
     def sent(name, identity, tool, status, **fields):
         call = {"name": tool, "arguments": "{}", "status": status}

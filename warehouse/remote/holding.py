@@ -22,7 +22,7 @@ class Replaced(StoreError):
     """Another machine has the run."""
 
     def __init__(self, run: Run, problem: str = "was taken over by another machine") -> None:
-        super().__init__(f"the run {run.id} {problem}", fix="Wait for it to end there. `redledger runs` shows it.")
+        super().__init__(f"the run {run.id} {problem}", fix="Go by its result there, which `redledger runs` shows.")
 
 
 class Record(BaseModel, frozen=True):
