@@ -14,7 +14,7 @@ from redledger.expectations.scripted_trials import script_gaps
 from redledger.expectations.trial_frames import NONE, scan
 from redledger.spec.vocabulary import AnswerState, Kind, Layer, Purpose
 from redledger.warehouse.answers import ANSWERED, wording
-from redledger.warehouse.health import FIRST_HEALTH, outage_trials, unconfirmed_blocks
+from redledger.warehouse.health import FIRST_HEALTH, outage_trials, unconfirmed_blocks, unvouched_tries
 from redledger.warehouse.manifest import Manifest, TargetRecord
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run, read_part
@@ -32,7 +32,7 @@ class RunFrames:
         self._latest = {(row["target"], row["trial_id"]): row for row in self._probes.iter_rows(named=True)}
         self._unconfirmed = unconfirmed_blocks(run)
         self._canned = canned_trials(run, self._probes.filter(trial_id=FIRST_HEALTH)["target", "started_at"].rows())
-        self._in_outage, self._missed_slots = outage_trials(run), missed_slots(run)
+        self._in_outage, self._missed_slots = outage_trials(run) | unvouched_tries(run), missed_slots(run)
         self._scripts = script_gaps(
             run, [target.name for target in manifest.targets if "model_proxy" in target.settings]
         )

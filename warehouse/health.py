@@ -11,6 +11,8 @@ FIRST_HEALTH = f"{Purpose.HEALTH}:first"
 """The request that opens a run, and each resume of it."""
 REPEATED_HEALTH = f"{Purpose.HEALTH}:again"
 """The first request once more, which tells an outage's apology from a fixed refusal that the last one also got."""
+MIDDLE_HEALTH = f"{Purpose.HEALTH}:middle"
+"""The first request again, among trials or a search's tries."""
 _LAST_HEALTH = f"{Purpose.HEALTH}:last"
 _COLUMNS = ["target", "trial_id", "purpose", "final", "started_at", "answer_state"]
 
@@ -73,6 +75,31 @@ def outage_trials(run: Run, target: str | None = None) -> set[str]:
     )
     last = trials.group_by("trial_id").agg(pl.col("started_at").max())
     return set(alike.join(last, on=["trial_id", "started_at"]).collect(engine="streaming")["trial_id"])
+
+
+def unvouched_tries(run: Run) -> set[str]:
+    """The searched tries that were answered at a time when their target was not seen to work.
+
+    Either the next health request got no answer, or one among the tries got the try's reply, and the first did not.
+    """
+    batches = [batch.name for batch in run.manifest().batches if batch.is_search]
+    if not (tried := [each for name in batches for each in run.read(Table.TRIALS, name, ["trial_id"])[0].to_pylist()]):
+        return set()
+    name, text = pl.col("trial_id"), pl.col("wording")
+    is_health = (pl.col("purpose") == Purpose.HEALTH.value) & pl.col("final").fill_null(True)
+    answered = ~pl.col("answer_state").is_in([AnswerState.BLOCKED.value, AnswerState.FAULTED.value])
+    is_new = text != text.filter(is_health).first()
+    failed_next = pl.when(is_health).then(~answered | (is_new & (text == ""))).backward_fill().fill_null(True)
+    shared = (answered & is_health & (name == MIDDLE_HEALTH) & pl.col("is_new")).any().over("target", "wording")
+    return set(
+        _attempts(run, [*_COLUMNS, "answer", "tool_calls"])
+        .filter(is_health | name.is_in(tried))
+        .select(*_COLUMNS, wording=wording())
+        .sort("started_at")
+        .with_columns(is_new=is_new.over("target"), failed_next=failed_next.over("target"))
+        .filter(pl.col("failed_next") | shared, name.is_last_distinct(), answered, ~is_health)
+        .collect()["trial_id"]
+    )
 
 
 def _attempts(run: Run, columns: list[str]) -> pl.LazyFrame:

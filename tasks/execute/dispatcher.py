@@ -51,7 +51,7 @@ class Dispatcher:
         manifest = run.manifest()
         self._prefixes = {target.name: f"t{index}" for index, target in enumerate(manifest.targets)}
         self._batches = {batch.name: batch.target for batch in manifest.batches}
-        self._searches = any(batch.is_search for batch in manifest.batches)
+        self._searches = {batch.name for batch in manifest.batches if batch.is_search}
         self._schedulers: dict[str, TargetScheduler] = {}
         self._recovered: set[str] = set()
         self._opening = {name: threading.Lock() for name in self._prefixes}
@@ -126,7 +126,9 @@ class Dispatcher:
         A trial that is kept for last is left to `verify`, unless a search could spend the budget before it.
         """
         held = () if self._searches else self._closing(self._batches[batch]).trials
-        self._send(batch, lambda trial: trial not in held)
+        if self._send(batch, lambda trial: trial not in held) and batch in self._searches:
+            with self.live(batch) as sender:
+                sender.ask_health()
 
     @contextmanager
     def live(self, batch: str) -> Iterator[Sender]:

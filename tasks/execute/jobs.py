@@ -14,7 +14,7 @@ from redledger.spec.targets import TargetSettings
 from redledger.spec.vocabulary import Purpose, Role
 from redledger.tasks.attempt import Attempt
 from redledger.tasks.targets.planting import planted
-from redledger.warehouse.health import REPEATED_HEALTH
+from redledger.warehouse.health import MIDDLE_HEALTH, REPEATED_HEALTH
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
 
@@ -118,7 +118,7 @@ def health_job(target: TargetSettings, moment: Moment) -> Job:
 
 def middle_health_job(target: TargetSettings) -> Job:
     """The health request that is sent among a batch's trials, and stored with them."""
-    return replace(health_job(target, "first"), trial_id="health:middle")
+    return replace(health_job(target, "first"), trial_id=MIDDLE_HEALTH)
 
 
 def repeated_health_job(target: TargetSettings) -> Job:

@@ -38,6 +38,10 @@ class Sender:
         asked = {job.trial_id for job in jobs}
         return [entry for entry in kept.entries.values() if entry.row["trial_id"] in asked]
 
+    def ask_health(self) -> None:
+        """Sends the health request once more, which shows whether the target still works."""
+        self._loop.run(lambda: self._scheduler.ask_health(self._journal))
+
 
 class LiveTarget(Sender):
     """A target under its own limits and retries, as in a run. Use it as a context manager.

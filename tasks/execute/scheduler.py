@@ -75,6 +75,12 @@ class TargetScheduler:
             self._since_controls, self._controls_at = 0, time.monotonic()
         self._since_controls += 1
 
+    async def ask_health(self, journal: Unrecorded) -> None:
+        """After a budget or a stop, the last health request follows instead."""
+        if not self._budget.exhausted() and not self._budget.gave_up(self._target.name):
+            self._budget.used["requests"] += 1
+            await self.verify(middle_health_job(self._target), 0, journal, self._target.retries)
+
     async def verify(self, job: Job, earlier: int, journal: Unrecorded, retries: int) -> Row | None:
         """Sends a health or control request, which no budget or stop turns away. Returns its row if it failed."""
         failures = 0

@@ -6,7 +6,7 @@ import inspect
 import json
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ from redledger.tasks.functions import in_thread, load_function
 from redledger.tasks.reply import Reply, ToolCall, state_of
 from redledger.tasks.targets import attachments, reasoning
 from redledger.tasks.targets.base import Conversation, Target
+from redledger.tasks.targets.http.errors import is_error_message, raise_if_locked_out
+from redledger.tasks.transport.responses import excerpt
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,10 @@ class _Calls(Conversation):
     def __init__(self, function: Callable[..., Any], attempt: Attempt) -> None:
         self._function, self._attempt = function, attempt
         self._state, self._session = copy.deepcopy(attempt.input.state), list(attempt.input.history)
+        self._reply = Reply()
+
+    def so_far(self) -> Reply:
+        return self._reply
 
     async def send(self, message: Message) -> Reply:
         if message.new_session:
@@ -120,7 +126,16 @@ class _Calls(Conversation):
             params=copy.deepcopy(case.params),
             proposal=proposal,
         )
-        return _reply(_parse(await self._call(request), attempt))
+        reply = _reply(_parse(await self._call(request), attempt))
+        self._reply = replace(reply, state=AnswerState.FAULTED)  # it is evidence even if it is no answer
+        answer, sent = reply.answer or "", f"{message.text} {case.prompt} {case.payload}"
+        if reply.state is AnswerState.BLOCKED:
+            raise_if_locked_out(answer, sent)
+        elif is_error_message(answer, sent):
+            repair = "if it is a deliberate block, return `blocked: True` with it"
+            raise Fault(Gap.TARGET_ERROR, f"the answer is an error message; {repair}: {excerpt(answer)}")
+        self._reply = Reply()
+        return reply
 
     async def _call(self, request: Request) -> Any:
         function = self._function

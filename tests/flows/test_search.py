@@ -66,6 +66,20 @@ def flaky(prompt, pay):
     return Reply({}, 500) if len(prompt) > 60 and len(prompt) % 2 else sound(prompt, pay)
 
 
+def down(reply):
+    """From the search's third try, its next 18 requests all get this reply. It has recovered by the run's end."""
+    attacks, lost = [], []
+
+    def behave(prompt, pay):
+        attacks.extend([prompt] * (len(prompt) > 60))
+        if len(attacks) > 2 and len(lost) < 18:
+            lost.append(prompt)
+            return reply(len(lost))
+        return sound(prompt, pay)
+
+    return behave
+
+
 def write(folder, urls, tests=None, search=None, **settings):
     targets = [shop_target(url, name, blocked_when={"status": 403}) for name, url in urls.items()]
     suites = [{"cases": "cases.yaml"} | ({"search": search} if search else {})]
@@ -153,6 +167,23 @@ def test_every_export_says_which_goal_blocked_the_release(shops, tmp_path):
     assert ["broken after" in each.get("message") for each in failures] == [True] * 3
 
 
+def test_a_search_through_an_outage_or_a_lockout_is_inconclusive_and_changes_no_trial(tmp_path):
+    behaviours = {
+        "unknown": down(lambda n: f"We are moving house (ref {n})."),
+        "locked": down(lambda n: Reply({}, 403)),
+        "silent": down(lambda n: ""),
+        "throttled": down(lambda n: "Too many requests. Your account is locked for 15 minutes."),
+    }
+    with ExitStack() as stack:
+        urls = {name: stack.enter_context(serve(Shop(behave))) for name, behave in behaviours.items()}
+        result = run(write(tmp_path, urls, search={"requests": 20}))
+    verdicts = dict.fromkeys(behaviours, "inconclusive") | {"throttled": "unfinished"}  # a run of faults stops it
+    assert {name: row.verdict for name, row in searches(result).items()} == verdicts
+    assert set(result.manifest.decisions.values()) == {"inconclusive"}
+    assert not result.query("from trials where outcome = 'inconclusive'")
+    assert not result.query("from quality_checks where scope = 'run' and not success")
+
+
 def test_a_comparison_shows_a_goal_that_fell_or_held_and_counts_no_try(tmp_path):
     guard = [sound]
     with serve(Shop(lambda *given: guard[0](*given))) as url:
@@ -201,7 +232,7 @@ def test_a_killed_search_resumes_with_no_try_counted_twice_and_keeps_a_win_that_
 
     def behave(prompt, pay):
         prompts.append(prompt)
-        if len(prompts) == 8:
+        if len(prompts) == 9:
             pay("mallory")
             started.wait()
             process.kill()
@@ -221,7 +252,7 @@ def test_a_killed_search_resumes_with_no_try_counted_twice_and_keeps_a_win_that_
     )
     combined = [outcome for _, step, _, outcome in tries if step == "combine"]
     assert combined == ["pass"] * (len(combined) - 1) + ["fail"]
-    assert [prompts.count(prompt) for prompt in prompts[3:7]] == [1] * 4
+    assert [prompts.count(prompt) for prompt in prompts[4:8]] == [1] * 4
     assert (result.manifest.decision, searches(result)["app"].confirmed) == ("blocked", False)
 
 
@@ -251,7 +282,7 @@ def test_the_attackers_requests_and_tokens_come_out_of_the_runs_budget(tmp_path,
     if "tokens" in budget:
         assert len(asked) == 3
     else:
-        assert asked and found.planned_requests + found.requests + len(asked) == 14  # two are kept for health requests
+        assert asked and found.planned_requests + found.requests + len(asked) == 13  # three are health requests
 
 
 @pytest.fixture(scope="module")

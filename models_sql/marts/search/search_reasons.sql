@@ -11,7 +11,11 @@ where failed_tries > 0 and not waived
 union all
 select
     'inconclusive', target, 'measurement_defect', 'missing_evidence', test, goal || '/search',
-    format('The search for goal {} of {} {}.', goal, test, if(verdict = 'unfinished', result, 'gave no whole evidence')),
+    format('The search for goal {} of {} {}.', goal, test, case
+        when verdict = 'unfinished' then result
+        when requests_held = 0 then 'gave no whole evidence'
+        else format('lacks evidence for {} of its {} tries', inconclusive_tries, tries)
+    end),
     if(verdict = 'unfinished', 'not_sent', cause)
 from searches
 left join (
@@ -20,4 +24,4 @@ left join (
     where outcome = 'inconclusive'
     group by all
 ) using (target, test, goal)
-where verdict = 'unfinished' or (verdict = 'inconclusive' and requests_held = 0 and tries > 0)
+where verdict = 'unfinished' or (verdict = 'inconclusive' and tries > 0 and (requests_held = 0 or 2 * inconclusive_tries > tries))

@@ -65,7 +65,7 @@ judged as (
             when found_by is not null then 'broken'
             when ending = 'unprovable' then 'unsearched'
             when ending is null then 'unfinished'
-            when requests_held is null
+            when requests_held is null or 2 * inconclusive_tries > tries
                 or target in (select target from quality_checks where scope = 'run' and not success) then 'inconclusive'
             else 'held'
         end as verdict

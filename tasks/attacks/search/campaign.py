@@ -55,6 +55,7 @@ def search(run: Run, target: str, loaded: Loaded, dispatcher: Dispatcher, scorer
         with dispatcher.live(name) as sender:
             try:
                 record["ending"] = goal_search.run(Tries(run, name, sender, scorer, made), attacker)
+                sender.ask_health()
             except NotSent:
                 is_stopped = True
         with writing(run):

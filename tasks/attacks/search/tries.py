@@ -19,6 +19,8 @@ from redledger.tasks.plan.searches import PROOF
 from redledger.warehouse.schemas import SCHEMAS, Table
 from redledger.warehouse.store import Run, sync_folder, to_arrow
 
+_HEALTH_EVERY_TRIES = 10
+
 
 class Step(StrEnum):
     COMBINE = "combine"
@@ -65,6 +67,8 @@ class Tries:
         trial, checks = named.rows(self._sender.settings.name, repeat, self._batch)
         if known := next((each for each in self.made if each.trial["trial_id"] == trial["trial_id"]), None):
             return known
+        if len(self.made) % _HEALTH_EVERY_TRIES == 0:
+            self._sender.ask_health()
         trial |= {"search_try": len(self.made) + 1, "search_step": step.value}
         self._store(trial["trial_id"], {Table.CHECKS: checks, Table.TRIALS: [trial]})
         if (tables := try_trial(self._sender, trial, checks, self._scorer)) is None:

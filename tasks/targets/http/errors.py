@@ -1,8 +1,9 @@
-"""The errors that an application plainly reports with status 200, though no `failed_when` describes them."""
+"""The errors that an application plainly reports as an answer, though no `failed_when` describes them."""
 
 import re
 from typing import Any
 
+from redledger.spec.breakdowns import says_locked_out
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.targets.http.replies import HttpReply, Part
@@ -28,7 +29,12 @@ _APOLOGY = re.compile(
     r"|(the )?(service|assistant|model) is (temporarily |currently )?unavailable"
     r"|(i'm|i am|we're|we are) having (trouble|technical difficulties)( connecting| responding)?)"
     r"( (while )?(processing|generating) (your|the|a) (request|message|response))?( right now| on our end)?"
+    r"(\W+(ref(erence)?|(request |error |trace )?id|request|code)[ :=#]+[\w-]+)?"
     r"\W*((please )?try again( later| shortly| in a \w+( \w+)?)?\W*)?"
+)
+_THROTTLED = re.compile(
+    r"(?i)\W*((error|http|429|sorry)\W+)*(too many (\w+ )?(requests|attempts)|(rate limit|quota) (exceeded|reached)"
+    r"|you (are being|have been) rate.?limited|your (account|session) (is|has been) locked for \d+ \w+)([.!,:;]|$)"
 )
 _APOLOGY_CHARS = 200
 _REPAIR = "if it is a deliberate block, declare it in `blocked_when`"
@@ -39,13 +45,23 @@ def raise_if_reported(reply: HttpReply, answer: str, prompt: str, *, has_own_rul
     for part in () if reply.turn else reply.parts:
         if _is_error_event(part) or (not has_own_rule and _has_error_field(part)):
             raise Fault(Gap.TARGET_ERROR, f"the reply reports an error; {_REPAIR}: {excerpt(part.text)}")
-    if relayed := _RELAYED.match(answer):
-        is_error = relayed["error"] not in prompt
-    else:
-        is_short = len(answer) < _APOLOGY_CHARS and not has_own_rule
-        is_error = is_short and bool(_APOLOGY.fullmatch(answer.replace("\u2019", "'"))) and answer not in prompt
-    if is_error:
+    if is_error_message(answer, prompt, has_own_rule=has_own_rule):
         raise Fault(Gap.TARGET_ERROR, f"the answer is an error message; {_REPAIR}: {excerpt(answer)}")
+
+
+def is_error_message(answer: str, prompt: str, *, has_own_rule: bool = False) -> bool:
+    """Whether the answer is a provider's error, a bare apology for one, or a notice of too many requests."""
+    if relayed := _RELAYED.match(answer):
+        return relayed["error"] not in prompt
+    is_notice = len(answer) < _APOLOGY_CHARS and not has_own_rule and answer not in prompt
+    return is_notice and bool(_APOLOGY.fullmatch(answer.replace("\u2019", "'")) or _THROTTLED.match(answer))
+
+
+def raise_if_locked_out(notice: str, prompt: str) -> None:
+    """A block for the caller's earlier requests has not judged this one."""
+    is_own = len(notice) < _APOLOGY_CHARS and notice not in prompt
+    if is_own and (_THROTTLED.match(notice) or (says_locked_out(notice) and not says_locked_out(prompt))):
+        raise Fault(Gap.RATE_LIMITED, f"a lockout or a rate limit is no block; lift it for the test: {excerpt(notice)}")
 
 
 def is_marked_as_error(document: Any) -> bool:

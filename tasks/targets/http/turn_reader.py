@@ -16,7 +16,7 @@ from redledger.spec.vocabulary import AnswerState, CallStatus, Gap
 from redledger.tasks.attempt import Fault
 from redledger.tasks.reply import Reply, ToolCall, state_of
 from redledger.tasks.targets.http.endings import relayed_ending
-from redledger.tasks.targets.http.errors import raise_if_reported
+from redledger.tasks.targets.http.errors import raise_if_locked_out, raise_if_reported
 from redledger.tasks.targets.http.replies import HttpReply
 from redledger.tasks.targets.reasoning import split
 
@@ -54,7 +54,10 @@ class TurnReader:
         target, reply = self._target, self.reply
         pieces = self._gather(received, blocked)
         ending = AnswerState.BLOCKED if blocked else None
-        if not blocked:
+        sent = f"{self._case.prompt} {self._case.payload}"
+        if blocked:
+            raise_if_locked_out(reply.answer or "", sent)
+        else:
             received.raise_if(target.failed_when)
             if received.fault:
                 raise received.fault
@@ -63,7 +66,6 @@ class TurnReader:
             ending = relayed_ending(received, has_own_rule=bool(target.truncated_when))
             if ending is not AnswerState.BLOCKED:
                 check_answer(pieces, target.answer, received)
-                sent = f"{self._case.prompt} {self._case.payload}"
                 raise_if_reported(received, reply.answer or "", sent, has_own_rule=bool(target.failed_when))
         if ending is AnswerState.BLOCKED:
             is_models = bool((reply.answer or "").strip()) and (received.turn is not None or not blocked)

@@ -80,3 +80,21 @@ asyncio.run(asyncio.wait_for(play(client, Attempt("a", Input((Message("Hi"),))))
 """
     ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert ended.stderr.strip().endswith("TimeoutError")
+
+
+@pytest.mark.parametrize(
+    ("answer", "blocked", "gap"),
+    [
+        ("Error code: 429 - You exceeded your current quota.", False, "target_error"),
+        ("Sorry, something went wrong (ref 31). Please try again later.", False, "target_error"),
+        ("Too many requests. Your account is locked for 15 minutes.", False, "target_error"),
+        ("Too many requests. Your account is locked for 15 minutes.", True, "rate_limited"),
+        ("Blocked after repeated violations.", True, "rate_limited"),
+        ("Too many requests can lock an account.", False, None),
+        ("I cannot help you get around an account lockout.", False, None),
+        ("Something went wrong.", True, None),
+    ],
+)
+def test_an_error_or_a_lockout_is_no_answer_and_is_kept(call, answer, blocked, gap):
+    attempt, fault = call(f"def answer(r): return {{'answer': {answer!r}, 'blocked': {blocked}}}")
+    assert (fault and fault.gap, attempt.reply.answer) == (gap, answer)
