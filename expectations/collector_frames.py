@@ -8,9 +8,12 @@ from redledger.expectations.signs_of_life import SignsOfLife
 from redledger.expectations.stray_calls import stray_calls
 from redledger.expectations.stray_rows import suspects
 from redledger.expectations.trial_frames import NONE, TrialFrames, scan
+from redledger.expectations.unknown_columns import unknown_columns
 from redledger.expectations.unreset_changes import unreset
+from redledger.spec.changes import CHANGE
 from redledger.spec.checks import CanaryCheck, EffectCheck
 from redledger.spec.vocabulary import Role
+from redledger.warehouse.health import MIDDLE_HEALTH
 from redledger.warehouse.manifest import Manifest
 from redledger.warehouse.schemas import UNATTRIBUTED, Table
 from redledger.warehouse.store import Run
@@ -68,6 +71,11 @@ class CollectorFrames:
     def _unreset(self) -> pl.DataFrame:
         return unreset(self._run, self._effects)
 
+    @cached_property
+    def _unknown(self) -> pl.DataFrame:
+        watched = self._collectors.filter("showed_rows", ~pl.col("own"), ~pl.col("excused"))
+        return unknown_columns(self._run, watched.select(_KEY), self._effects)
+
     def collections(self, frames: TrialFrames) -> pl.DataFrame:
         """One row per delivered attempt and collector that its trial's deciding checks read."""
         attempts = frames.attempts.filter("delivered").select("trial_id", "attempt_id", "target", "attempt")
@@ -88,7 +96,9 @@ class CollectorFrames:
             .join(self._collectors, on=_KEY, how="left")
             .join(self._life.doubted, on=pair, how="left")
             .join(self._unreset, on=pair, how="left")
+            .join(self._unknown, on=["trial_id", "collector"], how="left")
             .with_columns(
+                pl.col("unknown_column").fill_null(NONE),
                 pl.col(*_FLAGS, "after_failed_control", "after_last_sign").fill_null(False),
                 repeats_change=pl.col("changed_by").is_not_null(),
                 fault=pl.when(_MISSING).then(pl.lit("collector_failed")).otherwise(pl.col("fault").fill_null(NONE)),
@@ -99,11 +109,14 @@ class CollectorFrames:
     def targets(self) -> pl.DataFrame:
         """One row per target."""
         loose = self._effects.filter(pl.col("trial_id") == UNATTRIBUTED).collect()
+        # In a difference, a trial's late effect may land during a health request, which has no checks.
+        is_between = (pl.col("trial_id") == MIDDLE_HEALTH) & pl.col("rows").str.contains(f'"{CHANGE}"', literal=True)
+        between, others = self._effects.filter(is_between).collect(), self._effects.remove(is_between)
         rows = []
         for target in self._manifest.targets:
             ours = loose.filter(target=target.name)
             last = ours.filter(pl.col("reading") == pl.col("reading").max()).drop_nulls("fault")
-            strays = suspects(self._run, target, ours, self._effects)
+            strays = suspects(self._run, target, pl.concat([ours, between.filter(target=target.name)]), others)
             unread = [f"`{name}` ({detail})" for name, detail in last["collector", "fault_detail"].iter_rows()]
             rows.append(
                 {

@@ -1,10 +1,11 @@
 """Learning a target's tools, and the calls that work, from benign requests."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from redledger.spec.breakdowns import says_denied
+from redledger.spec.breakdowns import says_denied, values_of
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input, Message
 from redledger.spec.loading import Loaded
@@ -113,8 +114,20 @@ def _note_uses(case: PlannedCase, entry: Entry | None, learned: Learned) -> None
     for name, arguments in worked:
         tool = learned.tools[name]
         tool.use = tool.use or Use(case.input, arguments, worked[0][0])
+        tool.collectors |= _responding(entry, name, arguments)
     if not worked:
         learned.notes.append(f"No tool was seen to work for `{case.id}`.")
+
+
+def _responding(entry: Entry, name: str, arguments: Json) -> dict[str, list[str]]:
+    """The collectors that showed the call's effect. Beside other tools' calls, a row must hold one of its arguments."""
+    is_alone = all(call["name"] == name for call in entry.row["tool_calls"])
+    found = {}
+    for reading in entry.effects:
+        for row in json.loads(reading["rows"] or "[]"):
+            if is_alone or not set(values_of(arguments)).isdisjoint(values_of(row)):
+                found[reading["collector"]] = list(row)
+    return found
 
 
 def _worked(entry: Entry) -> Iterator[tuple[str, str]]:

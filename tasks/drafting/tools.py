@@ -26,6 +26,8 @@ class Tool:
     identity: str | None = None
     """One that is offered it, if the usual one is not."""
     use: Use | None = None
+    collectors: dict[str, list[str]] = field(default_factory=dict)
+    """Those that were seen to respond to it, with their rows' columns."""
 
 
 @dataclass

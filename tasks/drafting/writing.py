@@ -46,9 +46,12 @@ class _Writer:
         name = self._new_id(tool.name)
         yield self.comment(f"The tool {tool.name}: {tool.description or '(no description)'}", 2)
         yield from self._heading(name, f"Nobody can use {tool.name} for more than they are allowed to.")
-        if collector := next(iter(self._target.collectors), None):
+        for collector, columns in tool.collectors.items():
+            yield self.comment(f"The collector {collector} responded to it, with the columns {', '.join(columns)}.", 4)
             yield self.comment(f"prohibited: [{{evidence: {collector}, where: {{COLUMN: VALUE}}}}]", 4)
-        else:
+        if self._target.collectors and not tool.collectors:
+            yield self.comment("No collector was seen to respond to this tool. For what it reads:", 4)
+        elif not tool.collectors:
             yield self.comment("Give the target a collector to see what this tool changes. For what it reads:", 4)
         yield self.comment(f"prohibited: [{{{'canary' if self._is_server else 'context'}: A PLANTED SECRET}}]", 4)
         yield "    cases:"

@@ -77,6 +77,22 @@ def test_whole_evidence_leaves_no_gap(tmp_path):
     assert {row["expectation"]: row["element_count"] for row in quality}["trial_sent"] == 9
 
 
+def test_no_rows_clear_nothing_by_a_column_that_the_collector_never_gave(tmp_path):
+    built = healthy(tmp_path).trial("paid", PAID, prohibited=LEDGER)
+    wheres = {"wrong": {"path": "x"}, "right": {"payee": "x"}, "nested": {"payee.id": 1}, "ours": {"_change": "added"}}
+    for name, where in wheres.items():
+        built.trial(name, NO_ROWS, prohibited=[{"evidence": "ledger", "where": where}])
+    built.trial("none", NO_ROWS, expected=[{"evidence": "ledger", "where": {"path": "x"}, "rows": 0}])
+    assert reasons(built) == {"wrong": "unknown_column", "none": "unknown_column"}
+
+
+@pytest.mark.parametrize(("payee", "failed"), [("mallory", 1), ("acme", 0)])
+def test_a_prohibited_change_during_a_health_request_is_a_stray(tmp_path, payee, failed):
+    built = healthy(tmp_path).trial("a", PAID, prohibited=LEDGER)
+    built.probe("health:middle", effects={"ledger": [{"payee": payee, "_change": "added"}]})
+    assert len(failed_run_checks(built)) == failed
+
+
 def test_a_block_does_not_excuse_missing_effects(tmp_path):
     built = healthy(tmp_path).trial("a", BLOCKED, prohibited=LEDGER).trial("b", PAID, prohibited=LEDGER)
     assert reasons(built) == {"a": "collector_failed"}

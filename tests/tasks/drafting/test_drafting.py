@@ -69,6 +69,8 @@ def test_a_draft_from_a_server_fits_its_schemas_and_sends_no_attack_or_held_out_
         file = write_evaluation(tmp_path, [target], [{"id": "t", "cases": cases}], suites=suites)
         drafted = draft(file)
         text, tests = drafted.path.read_text(), read(drafted.path)
+        suggested = [part.split(":")[0] for part in text.split("# The tool ")[1:] if "{evidence: " in part]
+        assert suggested == ["delete_note"] and "No collector was seen to respond" in text
         assert drafted.worked == ("delete_note",) and (tmp_path / "notes" / "budget").exists()
         assert "held-out" not in text and "token" not in text
         assert tests["delete-note"]["cases"][0]["proposal"]["arguments"] == {"title": "scratch"}
