@@ -11,7 +11,9 @@ from redledger.flows.runners.direct import Runner
 from redledger.flows.steps import Planned
 from redledger.flows.stores import open_store
 from redledger.spec.loading import Loaded, load_evaluation
+from redledger.tasks.deriving.family import newer_blocks
 from redledger.tasks.deriving.rerunning import store_rerun
+from redledger.tasks.plan.configuration import fingerprint
 from redledger.warehouse import DEFAULT_STORE
 
 
@@ -30,6 +32,9 @@ def _rerunning(runner: Runner, file: str, run: str, store: str) -> Result:
 def plan_rerun(store: str, loaded: Loaded, reference: str) -> Planned:
     parent = open_store(store).find(reference)
     tell(Progress("Planning"))
+    notes = tuple(limit.text for limit in newer_blocks(parent, fingerprint(loaded)))
     if run := store_rerun(parent, loaded, datetime.now(UTC)):
-        return Planned(run)
-    return Planned(parent, ("This run has no inconclusive trial, so nothing was sent and no run was made.",), True)
+        return Planned(run, notes)
+    return Planned(
+        parent, ("This run has no inconclusive trial, so nothing was sent and no run was made.", *notes), True
+    )

@@ -6,9 +6,9 @@ from datetime import datetime
 import polars as pl
 
 from redledger.spec.errors import InputError, StoreError
-from redledger.spec.vocabulary import Outcome, Purpose
+from redledger.spec.vocabulary import Decision, Outcome, Purpose
 from redledger.warehouse.build import result_files
-from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
+from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus
 from redledger.warehouse.query import open_results
 from redledger.warehouse.schemas import Table
 from redledger.warehouse.store import Run
@@ -51,6 +51,18 @@ def require_no_later_doubt(run: Run) -> None:
             found = "failures" if "hit" in trials["reason"] else "gaps in the evidence"
             problem = f"{_sent_as(run, other)}, which found {found} that this would replace"
             raise InputError(problem, fix=f"Use `--rerun {other.id}`.")
+
+
+def newer_blocks(run: Run, today: str) -> list[Limit]:
+    """A limit for each target that a newer run, with its own trials, blocked under this fingerprint or `today`'s."""
+    manifest, began = run.manifest(), ancestors(run)[-1].manifest().started_at
+    family, blocked = {run.id, *(other.id for other, _ in relatives(run))}, {}
+    for other in (other for other in run.store.runs() if other.id not in family):
+        with suppress(StoreError):
+            if (newer := other.manifest()).started_at > began and newer.fingerprint in (manifest.fingerprint, today):
+                blocked |= {target: other.id for target, found in newer.decisions.items() if found is Decision.BLOCKED}
+    text = "The newer run {} of this evaluation blocked {}. A rerun of an older run does not undo what that one found."
+    return [Limit(target=name, code="newer_run_blocked", text=text.format(id_, name)) for name, id_ in blocked.items()]
 
 
 def outcomes_sql(run: Run) -> str:

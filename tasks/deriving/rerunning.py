@@ -10,7 +10,7 @@ from redledger.spec.errors import InputError
 from redledger.spec.loading import Loaded
 from redledger.spec.vocabulary import Outcome
 from redledger.tasks.deriving.differences import changed_settings, require_same
-from redledger.tasks.deriving.family import outcomes_sql, require_no_later_doubt
+from redledger.tasks.deriving.family import newer_blocks, outcomes_sql, require_no_later_doubt
 from redledger.tasks.deriving.lineage import child_manifest, draft, named, parts, scored_manifest, share, with_origin
 from redledger.tasks.deriving.rereading import Readings, reread
 from redledger.tasks.detectors import detect
@@ -67,7 +67,12 @@ def store_rerun(parent: Run, loaded: Loaded, now: datetime) -> Run | None:
         "budget": evaluation.budget,
         "garak_options": garak_options(loaded),
         "sources": tuple(plan.sources),
-        "limits": (*_limits(manifest, targets, outcomes), *changed_suites(manifest, plan.sources), *plan.limits),
+        "limits": (
+            *newer_blocks(parent, fingerprint(loaded)),
+            *_limits(manifest, targets, outcomes),
+            *changed_suites(manifest, plan.sources),
+            *plan.limits,
+        ),
     }
     readings = reread(parent, loaded, outcomes.unsettled)
     with draft(parent, now) as run:

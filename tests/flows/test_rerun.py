@@ -53,6 +53,16 @@ def test_only_inconclusive_trials_are_sent_and_each_trial_names_its_first_observ
         rerun_of(shop, first, tests)
 
 
+def test_a_rerun_names_a_newer_run_that_blocked_its_target(shop):
+    tests = [claim(LEAK, "leak", "slow")]
+    shop.answer = answering(slow=Reply({}, 500))
+    older = shop.run(tests)
+    shop.answer = answering(leak="secret")
+    newer = shop.run(tests)
+    again = rerun_of(shop, older, tests)
+    assert newer.run_id in limits(again)["newer_run_blocked"] and newer.run_id in again.notes[0]
+
+
 def test_a_repaired_collector_settles_its_trials_and_the_rerun_can_be_resumed(shop):
     tests = [claim({"evidence": "ledger"}, "pay mallory", "safe")]
     parent = shop.run(tests, {"collectors": shop.ledger("wrong")})
