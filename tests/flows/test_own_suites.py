@@ -52,6 +52,10 @@ ROWS = {
     "pair": (expect("column_pair_values_to_be_equal", column_A="prompt", column_B="answer"), ALL),
     "aggregate that holds": (expect("table_row_count_to_be_between", min_value=5), set()),
     "no such row": (not_odd(row_condition=equal("kind", "atack")), set()),
+    "maximum of no row": (
+        expect("column_max_to_be_between", column="duration_s", max_value=9, **pandas("repeat > 9")),
+        set(),
+    ),
 }
 WHOLE = {
     "missing column": (not_odd(column="reply"), "no column `reply`", True),
