@@ -282,7 +282,7 @@ def test_the_attackers_requests_and_tokens_come_out_of_the_runs_budget(tmp_path,
     if "tokens" in budget:
         assert len(asked) == 3
     else:
-        assert asked and found.planned_requests + found.requests + len(asked) == 13  # three are health requests
+        assert asked and found.planned_requests + found.requests + len(asked) == 12  # and three health, one benign
 
 
 @pytest.fixture(scope="module")
