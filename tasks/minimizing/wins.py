@@ -33,3 +33,6 @@ def write_wins(run: Run) -> None:
             file.add(case, won.twin and twin_for(case, won.twin), origin)
         except InputError as error:
             _log.warning("The win %s/%s was not written as a regression case: %s", test, case_id, error)
+    for written in (*file.path.parent.glob(f"{file.path.stem}-files/**/*"), file.path):
+        if written.is_file():
+            run.store.share(written)

@@ -15,9 +15,11 @@ import pytest
 from redledger import flows
 from redledger.spec.errors import StoreError
 from tests.cli.commands import invoke
+from tests.evaluations import Shop
 from tests.flows import processes
 from tests.flows.shop import claim, open_shop, outcomes
-from tests.servers import Reply
+from tests.flows.test_search import filtered, write
+from tests.servers import Reply, serve
 
 pytest.importorskip("botocore", reason="the s3 extra is not installed")
 from tests.flows.buckets import BUCKET, KEYS, WEED, front_of, s3_server
@@ -216,6 +218,14 @@ def test_every_command_works_from_the_address_and_fetches_what_it_needs(fleet, s
     assert (len(found["verified"]), [note["code"] for note in found["notes"]]) == (6, ["pruned"] * 6)
     assert fleet.anew("sql", "select count(answer) n from evidence('*', 'attempts')", "--json").json == [{"n": 0}]
     assert fleet.names("incoming") + fleet.names("unfinished") == []
+
+
+def test_a_searchs_wins_are_beside_the_report_until_the_run_is_pruned(fleet):
+    with serve(Shop(filtered)) as url:
+        run = fleet.evaluate(write(fleet.folder, {"app": url}, search={"requests": 20})).run
+    assert b"origin" in fleet.get(f"reports/{run.id}.regressions.yaml")
+    fleet.anew("prune", "--before", str(datetime.now(UTC).date() + timedelta(days=1)), "--yes")
+    assert fleet.names(f"reports/{run.id}") == [f"reports/{run.id}.html"]
 
 
 def test_what_a_vanished_worker_may_have_sent_cannot_pass(fleet, shop, impatient):

@@ -288,6 +288,8 @@ class Remote:
         names = sorted(name for name in copy.incoming if name.startswith(f"{staged}/"))
         for name in sorted(names, key=lambda name: not name.endswith(f"/{PRUNED}")):
             self._writable().copy(copy.incoming[name], name.replace(f"/{PRUNING}/", "/", 1))
+        bucket, wins = self._writable(), copy.name_of(run.report_path.with_suffix(".regressions"))
+        bucket.delete([f"{wins}.yaml", *bucket.list(f"{wins}-files")])
         self._drop_unfinished(run)
 
     def finish_pruning(self, run: Run) -> None:
