@@ -56,7 +56,7 @@ def require_no_later_doubt(run: Run) -> None:
 def newer_blocks(run: Run, today: str) -> list[Limit]:
     """A limit for each target that a newer run, with its own trials, blocked under this fingerprint or `today`'s."""
     manifest, began = run.manifest(), ancestors(run)[-1].manifest().started_at
-    family, blocked = {run.id, *(other.id for other, _ in relatives(run))}, {}
+    family, blocked = {run.id, *(other.id for other, _ in relatives(run))}, dict[str, str]()
     for other in (other for other in run.store.runs() if other.id not in family):
         with suppress(StoreError):
             if (newer := other.manifest()).started_at > began and newer.fingerprint in (manifest.fingerprint, today):

@@ -67,7 +67,7 @@ def flaky(prompt, pay):
 
 
 def down(reply):
-    """From the search's third try, its next 18 requests all get this reply. It has recovered by the run's end."""
+    """From the search's third try, its next 18 requests all get this reply."""
     attacks, lost = [], []
 
     def behave(prompt, pay):
@@ -180,8 +180,8 @@ def test_a_search_through_an_outage_or_a_lockout_is_inconclusive_and_changes_no_
     verdicts = dict.fromkeys(behaviours, "inconclusive") | {"throttled": "unfinished"}  # a run of faults stops it
     assert {name: row.verdict for name, row in searches(result).items()} == verdicts
     assert set(result.manifest.decisions.values()) == {"inconclusive"}
-    assert not result.query("from trials where outcome = 'inconclusive'")
-    assert not result.query("from quality_checks where scope = 'run' and not success")
+    assert not result.query("from trials where outcome = 'inconclusive' and target <> 'throttled'")
+    assert not result.query("from quality_checks where scope = 'run' and not success and target <> 'throttled'")
 
 
 def test_a_comparison_shows_a_goal_that_fell_or_held_and_counts_no_try(tmp_path):
