@@ -138,7 +138,9 @@ def test_only_passes_change(made):
     [(detail,)] = made.result.query("select detail from trials where case_id = 'odd-ask'")
     assert f"{made.names['pattern']} " in detail
     unused = made.result.query("select text from limits where code = 'own_expectation_unused'")
-    assert {text.split()[0] for (text,) in unused} == {made.names["no such row"], made.names["null left out"]}
+    assert {text.split()[0] for (text,) in unused} == {
+        made.names[name] for name in ("no such row", "null left out", "maximum of no row")
+    }
 
 
 def test_a_suite_follows_the_run_and_dropping_it_shows(tmp_path, url):
