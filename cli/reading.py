@@ -18,7 +18,7 @@ from redledger.cli.options import (
     StoreOption,
     output_option,
 )
-from redledger.cli.terminal import as_text, print_json, print_table, say
+from redledger.cli.terminal import as_text, complain, print_json, print_table, say
 from redledger.reports.text import spreadsheet_cell
 from redledger.spec.errors import StoreError
 
@@ -39,7 +39,12 @@ def _opened(store: str) -> "Store":
 
 def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
     """List the runs, oldest first."""
+    from redledger.warehouse.integrity.history import History
+    from redledger.warehouse.integrity.intact import altered_runs
 
+    opened = _opened(store)
+    for run_id in altered_runs(opened, History.read(opened)):
+        complain(f"The chain records the run {run_id}, which is gone or changed. Run `redledger verify`.", "yellow")
     rows = [
         {
             "run_id": manifest.run_id,
@@ -50,7 +55,7 @@ def runs(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> Non
             "trials": sum(batch.trials for batch in manifest.batches),
             "decision": manifest.decision,
         }
-        for manifest in (run.manifest() for run in _opened(store).runs())
+        for manifest in (run.manifest() for run in opened.runs())
     ]
     if as_json:
         print_json(rows)

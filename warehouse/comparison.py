@@ -1,5 +1,6 @@
 """A run's baseline: choosing it, keeping what is needed of it, and checking the run against it."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,8 @@ from redledger.warehouse.comparison_tables import (
     newest_first,
 )
 from redledger.warehouse.connections import Connection, connect, literal, parquet
+from redledger.warehouse.integrity.history import History
+from redledger.warehouse.integrity.intact import altered_runs, require_intact
 from redledger.warehouse.integrity.sealing import release_hash
 from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
 from redledger.warehouse.models import define_macros
@@ -28,29 +31,35 @@ LAST_ACCEPTED = "last-accepted"
 _KEPT = ("base_cases", "earlier_failures", "base_targets")
 _REASONS = "select target, test, case_id, code, text from regressions where not already_a_reason"
 
+_log = logging.getLogger(__name__)
+
 
 def choose_baseline(store: Store, name: str, reference: str, *, before: Run | None = None) -> Run | None:
     """The scored run with this id or prefix, `latest` or `last-accepted`.
 
     Both words look among the runs of this name. `last-accepted` looks only `before` a run, if one is given, and gives
-    None if there is none.
+    None if there is none. The run's results must match its seal.
     """
-    if reference == "latest":
-        for run, _ in newest_first(store, name):
-            return run
-        fix = f"Name a run by its id, from `redledger runs`, or use `{LAST_ACCEPTED}`, which allows a first run."
-        raise StoreError(f"no run of `{name}` has been scored, so none is the latest", file=store.path, fix=fix)
-    if reference != LAST_ACCEPTED:
+    if reference not in ("latest", LAST_ACCEPTED):
         return scored_run(store, reference)
-    accepted = (
+    suitable = (
         run
         for run, manifest in newest_first(store, name)
-        if manifest.status is RunStatus.FINISHED
-        and manifest.decision is Decision.ACCEPTED
-        and not _is_rescore(store, manifest)
-        and (before is None or run.id < before.id)
+        if reference == "latest" or (_is_accepted(store, manifest) and (before is None or run.id < before.id))
     )
-    return next(accepted, None)
+    chosen = next(suitable, None)
+    for run_id in altered_runs(store, History.read(store)):
+        if chosen is None or run_id > chosen.id:
+            _log.warning("Passed over as a baseline: %s is gone or changed. Run `redledger verify`.", run_id)
+    if chosen is None and reference == "latest":
+        fix = f"Name a run by its id, from `redledger runs`, or use `{LAST_ACCEPTED}`, which allows a first run."
+        raise StoreError(f"no run of `{name}` has been scored, so none is the latest", file=store.path, fix=fix)
+    return chosen and scored_run(store, chosen.id)
+
+
+def _is_accepted(store: Store, manifest: Manifest) -> bool:
+    finished = manifest.status is RunStatus.FINISHED
+    return finished and manifest.decision is Decision.ACCEPTED and not _is_rescore(store, manifest)
 
 
 def _is_rescore(store: Store, manifest: Manifest) -> bool:
@@ -62,7 +71,9 @@ def _is_rescore(store: Store, manifest: Manifest) -> bool:
 
 
 def scored_run(store: Store, reference: str) -> Run:
+    """The run, once its results are known to be those that were sealed."""
     run = store.find(reference, whole=False)
+    require_intact(run, History.read(store), "results")
     if not (run.manifest().decisions and result_files(run)):
         fix = f"Finish it with `redledger run FILE --resume {run.id}`, or choose another run."
         raise InputError(f"the run {run.id} has not been scored, so it cannot be compared", file=store.path, fix=fix)

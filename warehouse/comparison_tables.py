@@ -104,7 +104,7 @@ def newest_first(store: Store, name: str) -> Iterator[tuple[Run, Manifest]]:
         except StoreError as error:
             _log.warning("Passed over: %s", error)
             continue
-        if manifest.name == name and manifest.decisions and result_files(run):
+        if manifest.name == name and manifest.decisions and (manifest.seal or result_files(run)):
             yield run, manifest
 
 

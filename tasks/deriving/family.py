@@ -8,6 +8,8 @@ import polars as pl
 from redledger.spec.errors import InputError, StoreError
 from redledger.spec.vocabulary import Decision, Outcome, Purpose
 from redledger.warehouse.build import result_files
+from redledger.warehouse.integrity.history import History
+from redledger.warehouse.integrity.intact import require_intact
 from redledger.warehouse.manifest import Limit, Manifest, RunKind, RunStatus
 from redledger.warehouse.query import open_results
 from redledger.warehouse.schemas import Table
@@ -41,6 +43,7 @@ def require_no_later_doubt(run: Run) -> None:
             raise InputError(problem, fix=f"Finish it with `--resume {other.id}`, or start a new run.")
     known_until = _attempts(run)["started_at"].max() if senders else None
     for other, _ in senders:
+        require_intact(other, History.read(run.store))
         later = _attempts(other)
         if isinstance(known_until, datetime):
             later = later.filter(pl.col("started_at") > known_until)

@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 
 from redledger.flows import evaluate, rerun, rescore
-from redledger.spec.errors import InputError
+from redledger.spec.errors import InputError, StoreError
 from redledger.warehouse.manifest import RunStatus
 from tests.flows.shop import claim, limits, open_shop, outcomes
 from tests.servers import Reply
@@ -79,6 +81,9 @@ def test_a_repaired_collector_settles_its_trials_and_the_rerun_can_be_resumed(sh
         rerun_of(shop, parent, tests, repaired)
     with pytest.raises(InputError, match="found failures that this would replace"):
         rerun_of(shop, rescore(parent.run_id, store=shop.store, engine="direct"), tests, repaired)
+    shutil.copy(parent.run.path / "results/trials.parquet", done.run.path / "results")
+    with pytest.raises(StoreError, match="does not match its seal"):
+        rerun_of(shop, parent, tests, repaired)
 
 
 def test_passes_of_a_run_that_failed_its_health_check_are_sent_again(shop):

@@ -19,7 +19,7 @@ from redledger.warehouse.integrity.files import (
 from redledger.warehouse.integrity.findings import Finding
 from redledger.warehouse.integrity.history import History
 from redledger.warehouse.integrity.sealing import settings_hashes
-from redledger.warehouse.store import Run
+from redledger.warehouse.store import Run, Store
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -46,26 +46,32 @@ def awaits_chain(run: Run) -> bool:
     return (run.path / UNCHAINED).exists() and bool(read_document(run.manifest_path).get("seal"))
 
 
-def damage(run: Run, history: History) -> list[Finding]:
-    """How the folder of a run that claims to be sealed differs from what was sealed."""
-    run.fetch()
-    return [
-        Finding(code, text, run.id) for code, text in (*_differences(run, history), *sign_offs.changed(run, history))
-    ]
+def damage(run: Run, history: History, folder: str = "") -> list[Finding]:
+    """How a run that claims to be sealed differs from what was sealed. With `folder`, only that and the manifest."""
+    folder = "" if run.id in history.pruned else folder  # the record of a pruning lies outside it
+    run.fetch(folder)
+    found = (*_differences(run, history, folder), *(() if folder else sign_offs.changed(run, history)))
+    return [Finding(code, text, run.id) for code, text in found]
 
 
-def require_intact(run: Run, history: History) -> None:
+def altered_runs(store: Store, history: History) -> list[str]:
+    """The runs that the chain records, and whose manifests are gone or changed."""
+    runs = {run_id: Run(store.path / "runs" / run_id) for run_id in sorted(history.sealed)}
+    return [each for each, run in runs.items() if hash_if_readable(run.manifest_path) != history.sealed[each].sha256]
+
+
+def require_intact(run: Run, history: History, folder: str = "") -> None:
     """Refuses a sealed run that has changed. One that was never sealed has nothing to match."""
     sealed = read_document(run.manifest_path).get("seal") and not (run.path / UNCHAINED).exists()
     if sealed and run.id not in history.sealed:
         history = History.read(run.store)  # it may have joined since
-    if (sealed or run.id in history.sealed) and (found := damage(run, history)):
+    if (sealed or run.id in history.sealed) and (found := damage(run, history, folder)):
         more = f" `redledger verify` lists {len(found) - 1} more." if len(found) > 1 else ""
         problem = f"does not match its seal. {found[0].text}{more}"
         raise StoreError(problem, file=run.path, fix="Restore it from a backup.")
 
 
-def _differences(run: Run, history: History) -> Iterator[tuple[str, str]]:
+def _differences(run: Run, history: History, folder: str) -> Iterator[tuple[str, str]]:
     entry = history.sealed.get(run.id)
     if not run.path.is_dir():
         yield "run_missing", "The chain records this run, but its folder is gone."
@@ -81,15 +87,18 @@ def _differences(run: Run, history: History) -> Iterator[tuple[str, str]]:
         for part, found in settings_hashes(document).items():
             if seal.get(part) != found:
                 yield f"{part}_changed", f"The {part} in {MANIFEST} was edited after the run was sealed."
-        yield from _changed_files(run, _object(seal, "files"), history)
+        yield from _changed_files(run, _object(seal, "files"), history, folder)
     elif entry and hash_if_readable(run.manifest_path) == entry.sha256:
         yield "manifest_changed", f"{MANIFEST} has no seal."
 
 
-def _changed_files(run: Run, sealed: dict[str, Any], history: History) -> Iterator[tuple[str, str]]:
+def _changed_files(run: Run, sealed: dict[str, Any], history: History, folder: str) -> Iterator[tuple[str, str]]:
     expected, present = dict(sealed), evidence_files(run)
     unfinished, staged = is_being_pruned(run, history), run.path / PRUNING
-    if pruned := history.pruned.get(run.id):
+    if folder:
+        expected = {name: each for name, each in expected.items() if name.startswith(f"{folder}/")}
+        present = {name: each for name, each in present.items() if name.startswith(f"{folder}/")}
+    elif pruned := history.pruned.get(run.id):
         expected[PRUNED] = pruned.sha256
         marker = staged / PRUNED if unfinished and PRUNED not in present else run.path / PRUNED
         for name, replaced in _object(read_document(marker), "files").items():

@@ -398,4 +398,5 @@ class Remote:
         with suppress(BucketError):  # what it uploaded in vain holds text, which no later step would delete
             if not self._copy.bucket.etag(unfinished.state_name(run.id)):
                 self._drop_unfinished(run)
-        return StoreError(f"{error.problem}. What this machine had of it is in {place}", fix=error.fix)
+        problem = f"{error.problem}. What this machine had of it is in {place}, with any replies that were never judged"
+        return StoreError(problem, fix=error.fix)

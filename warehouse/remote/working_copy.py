@@ -109,7 +109,8 @@ class WorkingCopy:
                 raise StoreError(
                     f"no longer holds {name} as this machine saw it",
                     file=str(self.bucket.address),
-                    fix=f"Run `redledger verify`. If the store was replaced on purpose, delete {self.store.path}.",
+                    fix=f"Run `redledger verify --head {known[-1].hash}`. "
+                    f"If the store was replaced on purpose, delete {self.store.path}.",
                 )
 
     def _refresh_runs(self) -> None:

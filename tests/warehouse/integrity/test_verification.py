@@ -10,9 +10,10 @@ from typer.testing import CliRunner
 
 from redledger.cli.main import application
 from redledger.flows import auditing
-from redledger.spec.errors import InputError
+from redledger.spec.errors import InputError, StoreError
 from redledger.spec.hashing import file_hash
 from redledger.warehouse import integrity
+from redledger.warehouse.comparison import choose_baseline
 from redledger.warehouse.integrity import sealing
 from redledger.warehouse.manifest import METHOD_VERSION, Manifest
 from redledger.warehouse.publish import publish
@@ -65,6 +66,32 @@ def test_a_change_to_a_runs_folder_is_named(run, file, tamper, code):
     [problem] = [problem for problem in found.problems if problem.code == code]
     assert path.relative_to(run.path).parts[0] in problem.text
     assert (problem.run_id, found.verified) == (run.id, [])
+
+
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        lambda base, worse: shutil.copy(worse.path / "results/case_results.parquet", base.path / "results"),
+        lambda base, _: shutil.rmtree(base.path / "results"),
+        lambda base, _: edit_json(base.manifest_path, lambda manifest: manifest.update(seal=None)),
+    ],
+)
+def test_a_changed_run_is_no_baseline(store, run, tamper):
+    name, earlier = run.manifest().name, store.runs()[1]
+    assert choose_baseline(store, name, "latest") == run
+    tamper(run, earlier)
+    for reference in (run.id, "latest"):
+        with pytest.raises(StoreError, match="does not match its seal"):
+            choose_baseline(store, name, reference)
+
+
+def test_a_deleted_run_is_not_passed_over_in_silence(store, run, caplog):
+    name = run.manifest().name
+    shutil.rmtree(run.path)
+    assert choose_baseline(store, name, "latest") == store.runs()[-1]
+    assert f"{run.id} is gone" in caplog.text
+    listed = CliRunner().invoke(application(), ["runs", "--store", str(store.path)])
+    assert (listed.exit_code, run.id in listed.stderr, run.id in listed.stdout) == (0, True, False)
 
 
 @pytest.mark.parametrize("position", [0, 1, 2])
