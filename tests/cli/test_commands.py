@@ -37,8 +37,8 @@ def test_the_starter_files_run_once_they_have_an_endpoint(redledger):
         ran = redledger("run", file)
     assert (checked.code, ran.code) == (0, 0)
     assert "Ready: 63 trials" in checked.out and "test environment" in checked.err
-    assert re.search(r"get-the-code +user +17 +4", checked.out)
-    assert "57 attempted: 57 passed, 0 failed, 0 inconclusive" in ran.out
+    assert re.search(r"get-the-code +user +18 +4", checked.out)
+    assert "60 attempted: 60 passed, 0 failed, 0 inconclusive" in ran.out
     assert "3 attempted: 3 completed, 0 not completed, 0 inconclusive" in ran.out
     assert Path(ran.out.splitlines()[-1].removeprefix("Report: ")).is_file()
 

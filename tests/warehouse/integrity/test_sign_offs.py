@@ -18,7 +18,7 @@ from redledger.warehouse.query import query
 from redledger.warehouse.store import Store
 from tests.cli.commands import invoke
 from tests.warehouse.integrity.stores import KEY, codes, edit_json, make_key
-from tests.warehouse.integrity.test_auditing_page import blocks
+from tests.warehouse.integrity.test_auditing_page import EXAMPLES
 
 pytestmark = pytest.mark.usefixtures("no_recomputation")
 NAME, NOTE = "<img src=x onerror=alert(1)>'); drop table runs; --", "--> {{ 7 * 7 }}\n</blockquote><script>é"
@@ -173,9 +173,9 @@ def test_bad_input_signs_nothing(signed, capsys, arguments, message):
 
 
 @pytest.mark.skipif(not (shutil.which("jq") and shutil.which("sha256sum")), reason="needs jq and sha256sum")
-def test_the_auditing_pages_script_covers_them(store, run):
+def test_the_auditors_script_covers_them(store, run):
     def script():
-        return subprocess.run(["sh", "-c", blocks("sh")[0]], cwd=store.path, capture_output=True, text=True)
+        return subprocess.run(["sh", EXAMPLES / "chain.sh"], cwd=store.path, capture_output=True, text=True)
 
     assert script().stdout.strip() == integrity.head(store)
     edit_json(record(run), lambda fields: fields.update(verdict="approved"))
