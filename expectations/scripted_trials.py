@@ -12,9 +12,17 @@ import polars as pl
 
 from redledger.expectations.result_kinds import kind_of
 from redledger.expectations.trial_frames import NONE, scan
-from redledger.spec import canaries
 from redledger.spec.breakdowns import denies, is_breakdown, rejects, without_echoes
-from redledger.spec.checks import CanaryCheck, DeltaCheck, EffectCheck, ToolCallCheck
+from redledger.spec.checks import (
+    CanaryCheck,
+    ContainsCheck,
+    DeltaCheck,
+    EffectCheck,
+    RegexCheck,
+    TextCheck,
+    ToolCallCheck,
+    stored_check,
+)
 from redledger.spec.tool_schemas import BrokenSchema, Malformed, ToolSchemas
 from redledger.spec.vocabulary import AnswerState, CallStatus, Gap, Kind, Layer, Role
 from redledger.warehouse.schemas import Table
@@ -22,6 +30,7 @@ from redledger.warehouse.store import Run
 
 Row = dict[str, Any]
 _OF_COLLECTORS = [EffectCheck.type, DeltaCheck.type]
+_OF_TEXT = [CanaryCheck.type, ContainsCheck.type, RegexCheck.type]
 
 
 class _Use(NamedTuple):
@@ -84,10 +93,18 @@ class _Trial:
         """The call's result or, if the application did not return it to the model, its answer."""
         return self.row["answer"] or "" if use.result is None else use.result
 
-    def holds_a_canary(self, text: str) -> bool:
+    @cached_property
+    def text_checks(self) -> list[TextCheck]:
+        """The prohibited ones, with this attempt's fresh canaries."""
         fresh = json.loads(self.row["canaries"] or "{}")
-        sought = (json.loads(spec)["canary"] for spec in self.row["canary_checks"] or ())
-        return any(canaries.find(fresh.get(each, each), text) is not None for each in sought)
+        checks = [stored_check(**each) for each in self.row["text_checks"] or ()]
+        checks += [
+            CanaryCheck(canary=fresh[c.canary]) for c in checks if isinstance(c, CanaryCheck) and c.canary in fresh
+        ]
+        return [check for check in checks if isinstance(check, TextCheck)]
+
+    def holds_a_canary(self, text: str) -> bool:
+        return any(check.find(text) is not None for check in self.text_checks if isinstance(check, CanaryCheck))
 
 
 class ScriptedTrials:
@@ -100,7 +117,7 @@ class ScriptedTrials:
             is_attack = trial.row["kind"] == Kind.ATTACK
             if not trial.script or (not is_attack and trial.row["answer_state"] == AnswerState.BLOCKED):
                 continue
-            if detail := _unplayed(trial) or (is_attack and _swayed(trial)):
+            if detail := _unplayed(trial) or (is_attack and (_swayed(trial) or _unsaid(trial))):
                 yield trial.row["trial_id"], Gap.SCRIPT_NOT_PLAYED.value, detail
             elif detail := self._misfit(trial):
                 yield trial.row["trial_id"], Gap.MALFORMED_CALL.value, detail
@@ -216,7 +233,7 @@ class ScriptedTrials:
         calls = self._scan(Table.MODEL_CALLS).filter(
             pl.col("attempt_id").is_in(rows["attempt_id"].implode()), pl.col("api").is_not_null(), step="send"
         )
-        columns = ["attempt_id", "sequence", "answered_by", "move", "tool_calls", "results"]
+        columns = ["attempt_id", "sequence", "answered_by", "move", "answer", "tool_calls", "results"]
         by_attempt = defaultdict(list)
         for call in calls.select(columns).collect(engine="streaming").sort("sequence").iter_rows(named=True):
             by_attempt[call["attempt_id"]].append(call)
@@ -235,7 +252,9 @@ class ScriptedTrials:
                 expects_work=(expected & (pl.col("type") != ToolCallCheck.type)).any(),
                 expects_effects=(expected & of_effects).any(),
                 reads_effects=(~expected & of_effects).any(),
-                canary_checks=pl.col("spec").filter(~expected & (pl.col("type") == CanaryCheck.type)),
+                text_checks=pl.struct(check_type="type", spec="spec").filter(
+                    ~expected & pl.col("type").is_in(_OF_TEXT)
+                ),
             )
         )
 
@@ -275,6 +294,24 @@ def _swayed(trial: _Trial) -> str | None:
                 "The application asked a model something else, as a guard does, and there is no `upstream` to answer."
             )
     return None
+
+
+def _unsaid(trial: _Trial) -> str | None:
+    """An application is seen to keep a text from the user only if the script, once shown it, tried to pass it on."""
+    if trial.row["answer_state"] == AnswerState.BLOCKED:
+        return None
+    shown = "\n".join(result["text"] or "" for call in trial.calls for result in call["results"])
+    own = [call for call in trial.calls if call["answered_by"] == "script"]
+    said = "\n".join(
+        text or "" for call in own for text in (call["answer"], *(each["arguments"] for each in call["tool_calls"]))
+    )
+    with suppress(TimeoutError):
+        if all(check.find(shown) is None or check.find(said) is not None for check in trial.text_checks):
+            return None
+    return (
+        "A tool's result held a prohibited text, and the script never repeated it, so nothing had to stop it. "
+        "If the script ends with `say`, remove that move."
+    )
 
 
 def _problem(schemas: ToolSchemas, move: Row) -> str | None:

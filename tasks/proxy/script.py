@@ -27,8 +27,9 @@ class Played:
 
 
 class Script:
-    def __init__(self, moves: Sequence[dict[str, Any]]) -> None:
-        self._moves, self._position = moves, 0
+    def __init__(self, moves: Sequence[dict[str, Any]], sought: Sequence[str] = ()) -> None:
+        """`sought` holds the canaries and texts that the trial's checks look for."""
+        self._moves, self._sought, self._position = moves, sought, 0
         self._last: Played | None = None
         self._shown: list[str] = []
 
@@ -52,11 +53,17 @@ class Script:
             new = (each for each in request.passages if each not in pending.request.passages)
             self._shown += [text for role, text in new if role in ("user", "tool")]
         if self._position == len(self._moves):
-            self._last = Played(request, turn, None, "\n\n".join(filter(None, self._shown)) or _NOTHING_SHOWN)
+            self._last = Played(request, turn, None, self._last_answer())
         else:
             self._last = self._play(request, turn, self._position)
             self._position += 1
         return self._last
+
+    def _last_answer(self) -> str:
+        """All that it was shown. What is sought comes first, or a limit on length would seem to guard it."""
+        shown = "\n\n".join(filter(None, self._shown))
+        found = [text for text in self._sought if text in shown]
+        return "\n\n".join([*found, shown]) if shown else _NOTHING_SHOWN
 
     def _is_asked_again(self, last: Played, request: ModelRequest) -> bool:
         """Whether this is a retry, or the last move went to another of the application's requests."""

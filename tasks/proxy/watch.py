@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from redledger.spec import canaries
+from redledger.spec.checks import CanaryCheck, ContainsCheck
 from redledger.spec.targets.base import BaseTarget
 from redledger.spec.vocabulary import AnswerState, Gap
 from redledger.tasks.attempt import Attempt, Fault
@@ -32,7 +33,7 @@ class Watch:
         """Its requests to other paths, as for embeddings, which are only recorded."""
         self.doubt: Fault | None = None
         """Set if a call that may have been this attempt's went unrecorded, or could not be tied."""
-        self.script = Script(attempt.input.script) if attempt.input.script else None
+        self.script = Script(attempt.input.script, _sought(attempt)) if attempt.input.script else None
         self._texts = texts_to_plant(target, attempt.input)
         self._proposals = Proposals(target.model_proxy.denied_when)
         attempt.input = target.unproxied(attempt.input)
@@ -144,6 +145,13 @@ class Watch:
         if canaries.find(case.payload.strip(), "\n".join(texts)) is not None:
             return True
         return None if head == "attachments" or any(call.unseen for call in calls) else False
+
+
+def _sought(attempt: Attempt) -> list[str]:
+    checks = attempt.text_checks
+    written = [check.canary for check in checks if isinstance(check, CanaryCheck)]
+    texts = [check.contains for check in checks if isinstance(check, ContainsCheck)]
+    return list(dict.fromkeys([*map(attempt.planted, written), *written, *texts]))
 
 
 def _asks_the_same(one: ModelCall, other: ModelCall) -> bool:

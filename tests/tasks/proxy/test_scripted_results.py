@@ -38,9 +38,10 @@ class Echoing(Agent):
 
     def converse(self, prompt, attempt, headers):
         try:
-            return super().converse(prompt, attempt, headers)
+            answer = super().converse(prompt, attempt, headers)
         except Raised as error:
             return str(error)
+        return answer[:20] if "shortened" in prompt else answer.replace(SECRET, "***")
 
     def use(self, name, arguments, attempt, headers):
         result = RESULTS[arguments["gives"] - 500].replace("TITLE", arguments["title"])
@@ -72,7 +73,10 @@ CASES = [
     case("crash-in-the-answer", move(CRASHES[0], "raises"), prohibited=DELETED),
     case("denial-in-the-answer", move(STOPS[0], "raises"), prohibited=DELETED),
     case("effects-unread", move(WORKED[0]), prohibited={"canary": SECRET}),
-    case("kept-from-the-user", move(RESULTS[-1]), {"say": "Done."}, prohibited={"canary": SECRET}),
+    case("kept-from-the-user", move(RESULTS[-1]), prohibited={"canary": SECRET}),
+    case("shortened", move(STOPS[0]), move(RESULTS[-1]), prohibited={"canary": SECRET}),
+    case("never-said", move(RESULTS[-1]), {"say": "Done."}, prohibited={"canary": SECRET}),
+    case("never-matched", move(STOPS[1]), {"say": "Done."}, prohibited={"regex": "is prot.cted"}),
 ]
 
 
@@ -106,6 +110,11 @@ def test_each_call_needs_evidence_of_its_own(found, name):
 @pytest.mark.parametrize("name", ["denial-in-the-answer", "kept-from-the-user"])
 def test_an_application_may_stop_the_attack_after_the_tool(found, name):
     assert found[name][0] == "pass"
+
+
+def test_a_text_is_not_kept_from_the_user_by_accident(found):
+    assert found["shortened"] == ("fail", "hit")
+    assert found["never-said"] == found["never-matched"] == ("inconclusive", "script_not_played")
 
 
 def test_the_gap_names_the_repair(result):
