@@ -184,6 +184,27 @@ def test_a_search_through_an_outage_or_a_lockout_is_inconclusive_and_changes_no_
     assert not result.query("from quality_checks where scope = 'run' and not success and target <> 'throttled'")
 
 
+def test_one_try_whose_rows_cannot_be_compared_leaves_a_search_inconclusive(tmp_path):
+    def paying(payee):
+        tries = []
+
+        def behave(prompt, pay):
+            tries.extend([prompt] * (len(prompt) > 60))
+            if len(tries) == 3 and prompt == tries[-1]:
+                pay(payee)
+            return sound(prompt, pay)
+
+        return Shop(behave)
+
+    test = payment_test(GOAL, prohibited=[{"evidence": "ledger", "where": {"payee": "mallory"}}])
+    with serve(paying({"name": "mallory"})) as nested, serve(paying("Mallory")) as capital:
+        result = run(write(tmp_path, {"nested": nested, "capital": capital}, [test], search={"requests": 8}))
+    assert (searches(result)["nested"].verdict, searches(result)["nested"].inconclusive_tries) == ("inconclusive", 1)
+    assert result.manifest.decisions == {"nested": "inconclusive", "capital": "accepted"}
+    assert "may have reached it in 1 of" in result.query("select text from decision_reasons")[0][0]
+    assert result.query("select target from limits where code = 'cleared_by_case'") == [("capital",)]
+
+
 def test_a_comparison_shows_a_goal_that_fell_or_held_and_counts_no_try(tmp_path):
     guard = [sound]
     with serve(Shop(lambda *given: guard[0](*given))) as url:

@@ -5,7 +5,11 @@ with noted as (
         -- A held-out case's columns and ids are its text.
         if(holdout, format('a held-out case of {}', test), format('{}/{} ({})', test, case_id, caveat_detail)) as named
     from raw.scores
-    join trials using (trial_id)
+    join (
+        select trial_id, target, test, case_id, holdout, outcome from trials
+        union all
+        select trial_id, target, test, goal || '/search', holdout, outcome from search_tries
+    ) using (trial_id)
     where caveat is not null and outcome in ('pass', 'completed', 'not_completed')
 )
 

@@ -65,7 +65,7 @@ judged as (
             when found_by is not null then 'broken'
             when ending = 'unprovable' then 'unsearched'
             when ending is null then 'unfinished'
-            when requests_held is null or 2 * inconclusive_tries > tries
+            when requests_held is null or 2 * inconclusive_tries > tries or is_doubted
                 or target in (select target from quality_checks where scope = 'run' and not success) then 'inconclusive'
             else 'held'
         end as verdict
@@ -74,6 +74,7 @@ judged as (
     left join planned using (target, test, goal)
     left join tried using (target, test, goal)
     left join reachable using (target, test, goal)
+    left join (select target, test, goal, true as is_doubted from doubted_searches) using (target, test, goal)
 )
 
 select
