@@ -1,6 +1,5 @@
 """A run's baseline: choosing it, keeping what is needed of it, and checking the run against it."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,13 +24,12 @@ from redledger.warehouse.integrity.intact import altered_runs, require_intact
 from redledger.warehouse.integrity.sealing import release_hash
 from redledger.warehouse.manifest import Manifest, RunKind, RunStatus
 from redledger.warehouse.models import define_macros
+from redledger.warehouse.query import query
 from redledger.warehouse.store import Run, Store, replacing
 
 LAST_ACCEPTED = "last-accepted"
 _KEPT = ("base_cases", "earlier_failures", "base_targets")
 _REASONS = "select target, test, case_id, code, text from regressions where not already_a_reason"
-
-_log = logging.getLogger(__name__)
 
 
 def choose_baseline(store: Store, name: str, reference: str, *, before: Run | None = None) -> Run | None:
@@ -42,19 +40,33 @@ def choose_baseline(store: Store, name: str, reference: str, *, before: Run | No
     """
     if reference not in ("latest", LAST_ACCEPTED):
         return scored_run(store, reference)
+    before = before if reference == LAST_ACCEPTED else None
     suitable = (
         run
         for run, manifest in newest_first(store, name)
-        if reference == "latest" or (_is_accepted(store, manifest) and (before is None or run.id < before.id))
+        if (reference == "latest" or _is_accepted(store, manifest)) and (before is None or run.id < before.id)
     )
     chosen = next(suitable, None)
     for run_id in altered_runs(store, History.read(store)):
-        if chosen is None or run_id > chosen.id:
-            _log.warning("Passed over as a baseline: %s is gone or changed. Run `redledger verify`.", run_id)
+        is_newer = (chosen is None or run_id > chosen.id) and (before is None or run_id < before.id)
+        if is_newer and _may_suit(store, run_id, name, accepted_only=reference == LAST_ACCEPTED):
+            problem = f"the chain records the run {run_id}, which may be the baseline, but it is gone or changed"
+            fix = "Restore it from a backup. Otherwise make one run with a baseline named by its id, or with none."
+            raise StoreError(problem, file=store.path, fix=fix)
     if chosen is None and reference == "latest":
         fix = f"Name a run by its id, from `redledger runs`, or use `{LAST_ACCEPTED}`, which allows a first run."
         raise StoreError(f"no run of `{name}` has been scored, so none is the latest", file=store.path, fix=fix)
     return chosen and scored_run(store, chosen.id)
+
+
+def _may_suit(store: Store, run_id: str, name: str, *, accepted_only: bool) -> bool:
+    """Only the warehouse can still tell that it was another evaluation's, which must not stop this one."""
+    sql = f"select name, decision from runs join decisions using (run_id) where run_id = {literal(run_id)}"
+    try:
+        _, rows = query(store, sql)
+    except (StoreError, InputError):
+        return True
+    return all(each == name and (decision == Decision.ACCEPTED or not accepted_only) for each, decision in rows)
 
 
 def _is_accepted(store: Store, manifest: Manifest) -> bool:

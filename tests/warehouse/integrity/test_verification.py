@@ -85,11 +85,15 @@ def test_a_changed_run_is_no_baseline(store, run, tamper):
             choose_baseline(store, name, reference)
 
 
-def test_a_deleted_run_is_not_passed_over_in_silence(store, run, caplog):
+def test_a_deleted_run_is_not_passed_over_in_silence(store, run):
     name = run.manifest().name
     shutil.rmtree(run.path)
-    assert choose_baseline(store, name, "latest") == store.runs()[-1]
-    assert f"{run.id} is gone" in caplog.text
+    with pytest.raises(StoreError, match=f"{run.id}, which may be the baseline"):
+        choose_baseline(store, name, "latest")
+    assert choose_baseline(store, "another", "last-accepted") is None
+    store.warehouse_path.unlink()
+    with pytest.raises(StoreError, match="may be the baseline"):
+        choose_baseline(store, "another", "last-accepted")
     listed = CliRunner().invoke(application(), ["runs", "--store", str(store.path)])
     assert (listed.exit_code, run.id in listed.stderr, run.id in listed.stdout) == (0, True, False)
 
