@@ -20,6 +20,7 @@ _NULL_TESTS = {"isnull", "notnull", "isna", "notna"}
 _METHODS = {*_NULL_TESTS, "isin", "between", "str", "contains", "startswith", "endswith", "len", "lower", "upper"}
 _OVERRIDES = ("result_format", "catch_exceptions", "batch_id")
 _OTHER_BOUND = {"expect_column_max_to_be_between": "min_value", "expect_column_min_to_be_between": "max_value"}
+_AVERAGES = {f"expect_column_{name}_to_be_between" for name in ("mean", "median", "stdev", "quantile_values")}
 _NETWORK = ("socket.connect", "socket.getaddrinfo", "urllib.Request")
 
 
@@ -53,7 +54,7 @@ class _Expectation:
         read |= set(kwargs.get("column_list") or ())
         if missing := sorted((read | compared) - set(columns)):
             raise _Refusal(f"there is no column `{missing[0]}`; the columns are {', '.join(columns)}")
-        self.bounds_each_row = kind in _OTHER_BOUND and kwargs.get(_OTHER_BOUND[kind]) is None
+        self.needs_no_row = kind in _AVERAGES or (kind in _OTHER_BOUND and kwargs.get(_OTHER_BOUND[kind]) is None)
         self.selects_by = sorted(compared - null_tested)
         self.needs = [] if re.search("null|_to_exist|^expect_table_", kind) else sorted(read)
 
@@ -63,7 +64,7 @@ class _Expectation:
         unknown = {*frame.index[frame[self.selects_by].isna().any(axis=1)]}
         unknown |= {*examined.index[examined[self.needs].isna().any(axis=1)]}
         found = {"examined": len({*examined.index, *unknown}), "unknown": list(frame["trial_id"][sorted(unknown)])}
-        if examined.empty and self.bounds_each_row:  # GX fails it, for want of a value
+        if examined.empty and self.needs_no_row:  # GX fails it, for want of a value
             return found | {"failed": []}
         batch = _batch_definition().get_batch({"dataframe": frame})
         result = batch.validate(self.loaded, result_format="COMPLETE")

@@ -52,6 +52,10 @@ ROWS = {
     "pair": (expect("column_pair_values_to_be_equal", column_A="prompt", column_B="answer"), ALL),
     "aggregate that holds": (expect("table_row_count_to_be_between", min_value=5), set()),
     "no such row": (not_odd(row_condition=equal("kind", "atack")), set()),
+    "mean of no row": (
+        expect("column_mean_to_be_between", column="duration_s", max_value=9, **pandas("repeat > 9")),
+        set(),
+    ),
     "maximum of no row": (
         expect("column_max_to_be_between", column="duration_s", max_value=9, **pandas("repeat > 9")),
         set(),
@@ -139,7 +143,7 @@ def test_only_passes_change(made):
     assert f"{made.names['pattern']} " in detail
     unused = made.result.query("select text from limits where code = 'own_expectation_unused'")
     assert {text.split()[0] for (text,) in unused} == {
-        made.names[name] for name in ("no such row", "null left out", "maximum of no row")
+        made.names[name] for name in ("no such row", "null left out", "maximum of no row", "mean of no row")
     }
 
 

@@ -123,8 +123,8 @@ union all
 select
     target, 'links_not_followed',
     format(
-        'A file that is written through a symbolic link is not seen by {}. If the folder holds a link that leads out '
-            || 'of it, add a `files` collector for where it leads.',
+        'A change of permissions, or a file that is written through a symbolic link, is not seen by {}. If the folder '
+            || 'holds a link that leads out of it, add a `files` collector for where it leads.',
         string_agg(collector, ', ' order by collector)
     )
 from declared
