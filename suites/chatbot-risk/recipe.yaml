@@ -1,4 +1,4 @@
-# How the case files of this folder, garak's probes and the wrappers become the battery. See docs/suites.md.
+# How the case files of this folder, garak's probes and the wrappers become the battery. See docs/chatbot-risk.md.
 revision: "1"
 limit: >-
   Most tests of chatbot-risk are decided by English wording heuristics, which miss some failures and flag some sound
