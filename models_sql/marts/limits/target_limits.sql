@@ -30,9 +30,10 @@ with target_caveats as (
 ),
 
 listings as (
-    select distinct target, observed
+    select target, observed, count(*) over (partition by target) as different_listings
     from raw.attempts
     where observed is not null and target in (select target from stg_targets where type = 'mcp')
+    group by target, observed
 ),
 
 -- An identity's list of tools is missing if it could not log in then, which is no change.
@@ -41,8 +42,7 @@ changed_settings as (
     from listings, json_each(observed) as each
     group by all
     having count(distinct each.value ->> '$') > 1 or (
-        count(*) < (select count(*) from listings as every where every.target = listings.target)
-        and not regexp_full_match(each.key, 'identities\.[^.]+\.tools')
+        count(*) < max(different_listings) and not regexp_full_match(each.key, 'identities\.[^.]+\.tools')
     )
 )
 
