@@ -92,7 +92,8 @@ class Front:
             return reply
         connection = http.client.HTTPConnection(self._server.hostname, self._server.port)
         headers = {name: value for name, value in request.headers.items() if name != "Expect"}
-        connection.request(request.method, request.path, request.body, headers)
+        with suppress(ConnectionError):  # the server refuses a conditional write without reading all of its body
+            connection.request(request.method, request.path, request.body, headers)
         with connection.getresponse() as reply:
             kept = {name: reply.headers[name] for name in ("ETag", "Last-Modified") if name in reply.headers}
             answer = Reply(reply.read(), reply.status, kept)
