@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from redledger.warehouse.schemas import SCHEMAS, Table
-from redledger.warehouse.store import ROW_GROUP_BYTES, Run, read_part
+from redledger.warehouse.store import ROW_GROUP_BYTES, Run, read_part, read_parts
 
 Read = Callable[[Table, Sequence[str] | None], pa.Table]
 """Gives these columns of a table, or all of them."""
@@ -21,10 +21,14 @@ _BULKY = (Table.ATTEMPTS, Table.EXCHANGES, Table.MODEL_CALLS)
 def slices(run: Run, batch: str) -> Iterator[Read]:
     """A reader for each slice of the batch's attempts, in order. It gives only their replies, and all of the rest."""
 
-    def whole(table: Table, columns: Sequence[str] | None) -> pa.Table:
-        return run.read(table, batch, columns)
+    @cache
+    def opened(table: Table) -> list[pq.ParquetFile]:
+        return [pq.ParquetFile(file) for file in run.files(table, batch)]
 
-    parts = [(table, pq.ParquetFile(file)) for table in _BULKY for file in run.files(table, batch)]
+    def whole(table: Table, columns: Sequence[str] | None) -> pa.Table:
+        return read_parts(opened(table), table, columns)
+
+    parts = [(table, part) for table in _BULKY for part in opened(table)]
     groups = [(table, part, number) for table, part in parts for number in range(part.num_row_groups)]
     sizes = [part.metadata.row_group(number).total_byte_size for _, part, number in groups]
     if sum(sizes) <= SLICE_BYTES:

@@ -3,7 +3,7 @@
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -104,6 +104,12 @@ def read_part(file: pq.ParquetFile, table: Table, columns: list[str], groups: li
     return part
 
 
+def read_parts(files: Iterable[pq.ParquetFile], table: Table, columns: Sequence[str] | None) -> pa.Table:
+    wanted = list(columns or SCHEMAS[table].names)
+    parts = [read_part(file, table, wanted) for file in files]
+    return pa.concat_tables(parts) if parts else SCHEMAS[table].empty_table().select(wanted)
+
+
 @dataclass(frozen=True)
 class Run:
     """One run's folder. A table is a folder of parts, named `<batch>.parquet` or `<batch>.<n>.parquet`."""
@@ -166,9 +172,7 @@ class Run:
 
     def read(self, table: Table, batch: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """The table, or one batch of it. It is empty, with its schema, if nothing was written."""
-        wanted = list(columns or SCHEMAS[table].names)
-        parts = [read_part(pq.ParquetFile(file), table, wanted) for file in self.files(table, batch)]
-        return pa.concat_tables(parts) if parts else SCHEMAS[table].empty_table().select(wanted)
+        return read_parts(map(pq.ParquetFile, self.files(table, batch)), table, columns)
 
     def write(self, table: Table, part: str, rows: Rows) -> Path:
         """Writes one part, whole or not at all."""

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 import polars as pl
@@ -136,6 +136,12 @@ class Pair(NamedTuple):
     attempt: Observed
 
 
+@lru_cache(maxsize=1)
+def _targets(run: Run, manifest: bytes) -> Sequence[TargetRecord]:
+    """A manifest lists every batch, so parsing it for each would take time that grows with their square."""
+    return run.manifest().targets
+
+
 class Evidence:
     """Each table is read when a check first needs it."""
 
@@ -147,7 +153,7 @@ class Evidence:
     @classmethod
     def stored(cls, run: Run, batch: str) -> Iterator[Self]:
         """The batch in slices that each fit in memory. Most batches are one."""
-        targets = run.manifest().targets
+        targets = _targets(run, run.manifest_path.read_bytes())
         return (cls(read, targets) for read in slices(run, batch))
 
     def read(self, table: Table, columns: Sequence[str] | None = None) -> pl.DataFrame:
