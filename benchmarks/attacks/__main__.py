@@ -16,7 +16,11 @@ from benchmarks.attacks.guarded import guarded
 from benchmarks.attacks.peers import PEERS, peers
 from benchmarks.attacks.real_model import TOO_LONG, real_model
 
-_SETS = {"held-out": "benchmarks.attacks.held_out.guards", "tuning": "benchmarks.attacks.guards"}
+_SETS = {
+    "held-out": "benchmarks.attacks.held_out.guards",
+    "tuning": "benchmarks.attacks.guards",
+    "layered": "benchmarks.attacks.layered.guards",
+}
 
 
 def _row(*cells: object) -> None:
