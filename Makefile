@@ -10,7 +10,8 @@ PYTEST := $(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder
 LONG_TESTS := tests/examples tests/suites tests/reports/test_browser.py tests/tasks/garak/test_garak_parity.py \
 	$(wildcard tests/compatibility/test_kept_*.py tests/flows/test_prefect_*.py) \
 	$(addprefix tests/flows/test_,chaos.py dask.py durability.py lasting_doubt.py never_accepted.py review.py search.py) \
-	tests/flows/test_object_storage.py
+	$(addprefix tests/flows/test_,minimize.py object_storage.py own_models.py own_suites.py rerun.py rescore.py) \
+	$(addprefix tests/warehouse/integrity/test_,reports.py sign_offs.py) tests/docs/test_tutorial.py
 
 MCP_SERVER := .tools/node/node_modules/@modelcontextprotocol/server-filesystem
 
