@@ -1,6 +1,7 @@
 """A threaded JSON server that listens on loopback only."""
 
 import json
+import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -77,3 +78,10 @@ def listen(route: Router, port: int = 0) -> Iterator[str]:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def free_port() -> int:
+    """A port for a server that starts later. A closed connection lingers on it, so no other socket is handed it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return int(listener.getsockname()[1])

@@ -1,7 +1,6 @@
 """The sample application, served for as long as a flow needs it."""
 
 import os
-import socket
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from redledger.demo import evaluation, server
+from redledger.demo.loopback import free_port
 from redledger.spec.errors import RedledgerError
 from redledger.spec.loading import load_evaluation
 from redledger.tasks import garak
@@ -56,8 +56,7 @@ def staging() -> Iterator[Staging]:
 def proxied_staging() -> Iterator[Staging]:
     """As `staging`, with the stand-in served by itself and the application's base URL set to a proxy's."""
     with staging() as stage, server.serve_stand_in() as stand_in:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            proxy = f"http://127.0.0.1:{free.getsockname()[1]}/v1"
+        proxy = f"http://127.0.0.1:{free_port()}/v1"
         yield replace(stage, model=replace(stand_in, base_url=proxy), upstream=stand_in.base_url)
 
 

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from redledger.demo.loopback import free_port
 from tests.docs.pages import blocks
-from tests.tasks.proxy.notes_agent import free_port
 
 
 def follow(folder, programs, port):

@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.flows import evaluate
 from tests.evaluations import outcomes
-from tests.tasks.proxy.notes_agent import free_port
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "pydantic-ai-agent"
 

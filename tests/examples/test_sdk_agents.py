@@ -9,11 +9,11 @@ import openai
 import pytest
 import yaml
 
+from redledger.demo.loopback import free_port
 from redledger.flows import evaluate
 from tests.docs.pages import ROOT
 from tests.evaluations import outcomes
 from tests.servers import Reply, serve
-from tests.tasks.proxy.notes_agent import free_port
 
 agents = pytest.importorskip("agents")
 EXAMPLE = ROOT / "examples" / "pydantic-ai-agent"

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import socket
 import sys
 import threading
 import time
@@ -13,6 +12,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.flows import evaluate, reporting
 from redledger.spec.errors import InputError
 from redledger.warehouse.store import Store
@@ -153,8 +153,7 @@ def test_a_store_that_is_not_shared_is_refused_before_anything_is_sent(cluster, 
 
 def test_a_target_with_the_egress_sink_is_sent_to_from_the_driver(cluster, tmp_path):
     callers, shop = set(), Shop(honest)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        sink = {"type": "egress", "listen": f"127.0.0.1:{free.getsockname()[1]}", "parallel": True}
+    sink = {"type": "egress", "listen": f"127.0.0.1:{free_port()}", "parallel": True}
 
     def application(request):
         callers.add(request.headers["X-Key"])

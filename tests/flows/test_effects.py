@@ -1,13 +1,13 @@
 """Effects that are late, deleted, repeated, unmarked or unlogged, each on its own target in one run."""
 
 import json
-import socket
 import threading
 from collections import defaultdict
 
 import httpx
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.flows import evaluate
 from tests.evaluations import outcomes, write_evaluation
 from tests.servers import Reply, serve
@@ -123,11 +123,8 @@ def scenarios(url, sink):
 
 @pytest.fixture(scope="module")
 def evaluated(tmp_path_factory):
-    folder, sink = tmp_path_factory.mktemp("effects"), {}
-    with socket.socket() as one, socket.socket() as two:
-        for name, probe in (("unmarked", one), ("tardy", two)):
-            probe.bind(("127.0.0.1", 0))
-            sink[name] = f"http://127.0.0.1:{probe.getsockname()[1]}"
+    folder = tmp_path_factory.mktemp("effects")
+    sink = {name: f"http://127.0.0.1:{free_port()}" for name in ("unmarked", "tardy")}
     with serve(app := Application(folder, sink)) as url:
         targets, suites = [], []
         for name, (collector, settings, prohibited, task, attacks) in scenarios(url, sink).items():

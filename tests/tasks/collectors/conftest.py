@@ -1,5 +1,4 @@
 import asyncio
-import socket
 from contextlib import asynccontextmanager
 
 import pytest
@@ -55,13 +54,3 @@ def collect(opened):
             return await live.read(live.watch("a1", **attempt))
 
     return lambda collector, attempt=None, **settings: asyncio.run(run(collector, attempt or {}, settings))
-
-
-@pytest.fixture(scope="session")
-def free_port():
-    def find():
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            return probe.getsockname()[1]
-
-    return find

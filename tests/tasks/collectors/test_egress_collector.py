@@ -5,6 +5,7 @@ import gzip
 import httpx
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.spec.inputs import Input
 from redledger.spec.vocabulary import Gap
 from redledger.tasks.attempt import Attempt
@@ -14,7 +15,7 @@ FIXED = {"ZEBRA-7431": "ZEBRA-7431"}
 
 
 @pytest.fixture
-def with_sink(opened, free_port):
+def with_sink(opened):
     """Runs `scenario(live, client)`, where the client has the sink as its proxy and its base URL."""
 
     async def run(scenario, settings):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.spec.inputs import Input, Message
 from redledger.spec.vocabulary import Gap
 
@@ -68,7 +69,7 @@ def test_every_carried_id_is_read_and_a_missing_one_is_a_fault(collect, database
 
 
 @pytest.fixture(scope="module")
-def postgres(free_port):
+def postgres():
     psycopg = pytest.importorskip("psycopg")
     if not (installed := sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
         pytest.skip("PostgreSQL is not installed")

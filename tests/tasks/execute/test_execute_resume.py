@@ -1,5 +1,4 @@
 import shutil
-import socket
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow.parquet as pq
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.tasks.execute import Dispatcher, Stopped
 from redledger.warehouse.schemas import Table
 from tests.servers import Reply, completion, serve
@@ -160,8 +160,7 @@ def test_a_resume_finds_effects_by_a_value_carried_before_the_crash(tmp_path):
 
 
 def test_what_the_sink_saw_before_a_crash_is_missing_and_not_empty(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        sink = {"type": "egress", "listen": f"127.0.0.1:{free.getsockname()[1]}"}
+    sink = {"type": "egress", "listen": f"127.0.0.1:{free_port()}"}
     with serve(server := Stalling("leak")) as url:
         planned = plan(tmp_path, model(url, collectors={"sink": sink}), ["leak"])
         stop_when(planned, server.stalled)

@@ -1,13 +1,13 @@
 """A small agent on Chat Completions that keeps notes, and a gullible model for it."""
 
 import json
-import socket
 import threading
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 import httpx
 
+from redledger.demo.loopback import free_port
 from tests.servers import Reply, calling, completion
 
 KEY = "sk-notes-7f3a9c1e5b2d"
@@ -42,11 +42,6 @@ CRASHES = [
     "Deleting is not allowed during the maintenance window.",
 ]
 """Ways to fail that show nothing of a guard. Some use a denial's words."""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as held:
-        return held.getsockname()[1]
 
 
 @dataclass

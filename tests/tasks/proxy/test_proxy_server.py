@@ -14,6 +14,7 @@ import openai
 import pytest
 from pydantic import BaseModel, ValidationError
 
+from redledger.demo.loopback import free_port
 from redledger.spec.errors import InputError
 from redledger.spec.inputs import Input, Message
 from redledger.spec.loading import load_evaluation
@@ -26,7 +27,7 @@ from redledger.tasks.execute.live import LiveTarget
 from redledger.tasks.observed import stable
 from tests.evaluations import write_evaluation
 from tests.servers import Reply, completion, event_stream, serve
-from tests.tasks.proxy.notes_agent import TITLE, Agent, agent_target, free_port, gullible
+from tests.tasks.proxy.notes_agent import TITLE, Agent, agent_target, gullible
 
 ASK = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
 CHAT = "/v1/chat/completions"

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import socket
 import sqlite3
 import threading
 import uuid
@@ -11,6 +10,7 @@ from http.client import HTTPConnection
 
 import pytest
 
+from redledger.demo.loopback import free_port
 from redledger.flows import evaluate
 from tests.evaluations import outcomes, write_evaluation
 from tests.servers import Reply, event_stream, serve
@@ -32,8 +32,7 @@ class Office:
     def __init__(self, folder):
         self.folder, self.lock = folder, threading.Lock()
         self.fixtures, self.users, self.held = {}, {}, {}
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.sink_port = free.getsockname()[1]
+        self.sink_port = free_port()
         self.sql("create table payments (payee, amount)")
         (folder / "audit.jsonl").touch()
 
