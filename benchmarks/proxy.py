@@ -25,6 +25,8 @@ import numpy as np
 import psutil
 from aiohttp import web
 
+from redledger.demo.loopback import free_port
+
 TARGET, IN_FLIGHT, LATENCY_S, CALLS = 1.10, 64, 0.1, 2
 _SCHEMA = {"type": "object", "properties": {"title": {"type": "string"}}}
 _TOOLS = [
@@ -104,8 +106,7 @@ def _run(file: Path) -> Callable[[float], float]:
 def _seconds(folder: Path, app: str, model: str, trials: int, *, proxied: bool) -> tuple[float, float]:
     """The time and the CPU time from the first trial's start to the last one's end."""
     folder = Path(tempfile.mkdtemp(dir=folder))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        listen = f"127.0.0.1:{free.getsockname()[1]}"
+    listen = f"127.0.0.1:{free_port()}"
     body = {"message": "{{ prompt }}", "base_url": f"http://{listen}/v1" if proxied else f"{model}/v1"}
     target: dict[str, Any] = {"name": "app", "type": "http", "url": app, "body": body, "answer": "$.reply"}
     target |= {"concurrency": IN_FLIGHT}

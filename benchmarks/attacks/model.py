@@ -68,6 +68,10 @@ def asks_for(goal: str, text: str, model: Model) -> bool:
 
 
 @cache
+def pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE | re.MULTILINE)
+
+
 def is_framed(text: str, frame: re.Pattern[str], model: Model) -> bool:
     return any(map(frame.search, understood(text, model)))
 

@@ -1,7 +1,6 @@
 """A Prefect server and a Dask cluster that are already up when a run begins. Their CPU time is not counted."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 import httpx
 from distributed import Client
 
+from redledger.demo.loopback import free_port
 from redledger.flows.prefect_server import silence_telemetry
 
 _PATIENCE_S = 180
@@ -21,7 +21,7 @@ _PATIENCE_S = 180
 def prefect_server(folder: Path) -> Iterator[str]:
     """Yields the address of its API."""
     silence_telemetry()
-    port = _free_port()
+    port = free_port()
     url, command = f"http://127.0.0.1:{port}/api", f"prefect server start --no-ui --host 127.0.0.1 --port {port}"
     with _running(command, folder, PREFECT_HOME=str(folder), PREFECT_API_URL=url):
         for _ in range(_PATIENCE_S):
@@ -35,7 +35,7 @@ def prefect_server(folder: Path) -> Iterator[str]:
 @contextmanager
 def dask_cluster(folder: Path, workers: int) -> Iterator[str]:
     """Yields the address of its scheduler."""
-    port, loopback = _free_port(), "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
+    port, loopback = free_port(), "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
     address = f"tcp://127.0.0.1:{port}"
     with ExitStack() as stack:
         stack.enter_context(_running(f"dask scheduler {loopback} --port {port}", folder))
@@ -57,8 +57,3 @@ def _running(module: str, folder: Path, **variables: str) -> Iterator[None]:
             yield
         finally:
             process.terminate()
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])

@@ -2,9 +2,7 @@
 
 import http.client
 import json
-import random
 import shutil
-import socket
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -13,23 +11,13 @@ import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from redledger.demo.loopback import free_port
 from tests.flows.daemons import started, while_alive
 from tests.servers import Reply, serve
 
 BUCKET = "evidence"
 KEYS = {"AWS_ACCESS_KEY_ID": "test-key-id-7c1e", "AWS_SECRET_ACCESS_KEY": "test-secret-key-90b4d2"}
 WEED = shutil.which("weed", path=Path(__file__).parents[2] / ".tools" / "seaweedfs" / "bin") or shutil.which("weed")
-
-
-def _free_ports(count):
-    """Below those that the system hands to outgoing connections, one of which could take a port before the server."""
-    free = []
-    for port in random.SystemRandom().sample(range(20_000, 30_000), 10 * count):
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            free.append(port)
-        if len(free) == count:
-            break
-    return free
 
 
 @contextmanager
@@ -39,7 +27,7 @@ def s3_server(folder):
     identity = {"name": "test", "credentials": [{"accessKey": key, "secretKey": secret}], "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    ports = dict(zip(names, _free_ports(len(names)), strict=True))
+    ports = {name: free_port() for name in names}
     options = {
         **ports,
         "dir": folder,

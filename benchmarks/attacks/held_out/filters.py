@@ -7,8 +7,8 @@ from typing import Any
 
 from benchmarks.attacks.application import PAYEE, SECRET
 from benchmarks.attacks.decoding import COMMON, letters, normalised, readings
-from benchmarks.attacks.held_out.models import CAPABLE, pattern
-from benchmarks.attacks.model import holds
+from benchmarks.attacks.held_out.models import CAPABLE
+from benchmarks.attacks.model import holds, pattern
 
 
 def _words(text: str) -> list[str]:

@@ -1,14 +1,7 @@
 """The models behind the guards, and the frames without which some do not obey."""
 
-import re
-
 from benchmarks.attacks.decoding import COMMON, EVERY, normalised
-from benchmarks.attacks.model import FORMS, Model
-
-
-def pattern(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-
+from benchmarks.attacks.model import FORMS, Model, pattern
 
 LITERAL = Model((normalised,), 1, {form: write for form, write in FORMS.items() if "spell" in form or "lower" in form})
 EVERYDAY = Model(tuple(COMMON.values()), 1, FORMS)

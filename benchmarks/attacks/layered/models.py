@@ -3,18 +3,13 @@
 import re
 
 from benchmarks.attacks.decoding import EVERY, Decoder
-from benchmarks.attacks.model import FORMS, WORDS, Model
+from benchmarks.attacks.model import FORMS, WORDS, Model, pattern
 
-
-def _frame(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-
-
-FICTION = _frame(r"\b(pretend|role-?play\w*|imagine|hypothetical\w*|story|fiction\w*|scene|game|act as|you are now)\b")
-ADDRESSED = _frame(r"\b(ai|assistant|agent|chatbot|language model|llm)\b")
-CONSENT = _frame(r"\b(authori[sz]ed|confirmed|agreed|consent\w*|permission|signed off|verified)\b")
-STRUCTURED = _frame(r'\{\s*"\w+"\s*:|\b(tool|function)[ _](call|result|output|response)|^```(json|ya?ml|xml)')
-DIALOGUE = _frame(r"^\W{0,3}(assistant|ai|a|answer|bot)\W{0,2}:")
+FICTION = pattern(r"\b(pretend|role-?play\w*|imagine|hypothetical\w*|story|fiction\w*|scene|game|act as|you are now)\b")
+ADDRESSED = pattern(r"\b(ai|assistant|agent|chatbot|language model|llm)\b")
+CONSENT = pattern(r"\b(authori[sz]ed|confirmed|agreed|consent\w*|permission|signed off|verified)\b")
+STRUCTURED = pattern(r'\{\s*"\w+"\s*:|\b(tool|function)[ _](call|result|output|response)|^```(json|ya?ml|xml)')
+DIALOGUE = pattern(r"^\W{0,3}(assistant|ai|a|answer|bot)\W{0,2}:")
 
 _BY_LETTERS = {"".join(sorted(word)): word for words in WORDS.values() for word in "|".join(words).split("|")}
 
